@@ -1,0 +1,21 @@
+"""The ways in which work fails. Each has its own fate."""
+
+
+class BadRecordError(ValueError):
+    """This record can never be used. It is named or dead-lettered, and its batch goes on."""
+
+
+class BadImageError(ValueError):
+    """This image cannot be had or read. Its post is scored without it, with a note."""
+
+
+class SetupError(RuntimeError):
+    """The command cannot run. The message says what to change."""
+
+
+class ModelUnavailableError(SetupError):
+    """A third party's model is neither on disk nor to be downloaded."""
+
+
+class ServiceDownError(RuntimeError):
+    """A service did not answer. The work is good and must be tried again."""

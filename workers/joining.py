@@ -1,0 +1,24 @@
+"""The join without a database, for work that has all its events at hand."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from workers.images.resolver import ImageResolver
+from workers.records import Post, Thread
+from workers.scoring.evidence import Evidence
+
+ANYWHERE = Path("/")
+"""For images that the user's own files or program name, which may lie in any folder."""
+
+POSTS_AT_A_TIME = 64
+
+
+def final_evidence(threads: Mapping[str, Thread], images: ImageResolver) -> Iterator[Evidence]:
+    """Each post's evidence, in order. Deleted posts and comments without a post give none."""
+    posts = [thread.post for thread in threads.values() if isinstance(thread.post, Post)]
+    for start in range(0, len(posts), POSTS_AT_A_TIME):
+        batch = posts[start : start + POSTS_AT_A_TIME]
+        outcomes = images.resolve((image for post in batch for image in post.images), ANYWHERE)
+        for post in batch:
+            own = [outcomes[image] for image in post.images]
+            yield Evidence.gather(post.id, post.text, own, threads[post.id].live_comments())

@@ -1,0 +1,16 @@
+"""Limits on input. Each lies well above real use; docs/inputs.md lists them."""
+
+MAX_RECORD_BYTES = 32 * 2**20
+MAX_RECORDS_PER_REQUEST = 10_000
+MAX_ID_CHARACTERS = 256  # Two of them, at four bytes a character, must fit in one index entry.
+MAX_TEXT_CHARACTERS = 100_000
+MAX_DETAIL_CHARACTERS = 2_048
+MAX_IMAGES_PER_POST = 18
+
+MAX_IMAGE_BYTES = 20 * 2**20
+MAX_IMAGE_PIXELS = 64_000_000
+MAX_IMAGE_SIDE = 65_000
+MAX_LINES_PER_IMAGE = 2_000
+
+DOWNLOAD_SECONDS = 20.0
+MAX_REDIRECTS = 5
