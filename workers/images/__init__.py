@@ -1,0 +1,1 @@
+"""From an image reference to its analysis: fetch, decode, read and encode."""

@@ -1,0 +1,93 @@
+"""Which image models this machine has or can get."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from workers.errors import ModelUnavailableError, SetupError
+from workers.images import encoder
+from workers.images.analysis import ModelNames
+from workers.images.models import ImageModels
+from workers.ocr.engine import CtcRecognizer, MapLocator
+from workers.ocr.msrd import MsrdLocator, MsrdRecognizer
+from workers.ocr.ppocr import PpocrFiles, PpocrLocator, PpocrRecognizer
+from workers.settings import Settings
+
+log = logging.getLogger(__name__)
+
+MODEL_REPOSITORY = Path(__file__).parents[2] / "model_repository"
+MSRD_LOCATOR = MODEL_REPOSITORY / "text_locator" / "1" / "msrd-locator.onnx"
+MSRD_RECOGNIZER = MODEL_REPOSITORY / "text_recognizer" / "1" / "msrd-recognizer.onnx"
+
+
+@dataclass(frozen=True)
+class OcrEngine:
+    name: str
+    locator_graph: Path
+    recognizer_graph: Path
+
+    def locator(self) -> MapLocator:
+        return (MsrdLocator if self.name == "msrd" else PpocrLocator)(self.locator_graph)
+
+    def recognizer(self) -> CtcRecognizer:
+        return (MsrdRecognizer if self.name == "msrd" else PpocrRecognizer)(self.recognizer_graph)
+
+
+def find_ocr(choice: str | None) -> OcrEngine | None:
+    """The engine asked for, or else the most accurate at hand. None if it cannot be had."""
+    if choice == "msrd":
+        return OcrEngine("msrd", MSRD_LOCATOR, MSRD_RECOGNIZER)
+    if choice not in (None, "ppocr"):
+        return _engine_in(Path(str(choice)).expanduser())
+    try:
+        files = PpocrFiles.from_hub()
+    except ModelUnavailableError as error:
+        outcome = "Images will not be read" if choice else "The shipped msrd engine reads images"
+        log.warning(
+            "PP-OCR: %s. %s. Set RUMORWATCH_OCR to a folder of its ONNX models, or to msrd.",
+            error,
+            outcome,
+        )
+        return None if choice else find_ocr("msrd")
+    return OcrEngine("ppocr", files.locator, files.recognizer)
+
+
+def _engine_in(folder: Path) -> OcrEngine:
+    if not folder.is_dir():
+        raise SetupError(f"RUMORWATCH_OCR must be msrd, ppocr or a folder, and is '{folder}'")
+    own = [folder / MSRD_LOCATOR.name, folder / MSRD_RECOGNIZER.name]
+    if all(graph.is_file() for graph in own):
+        return OcrEngine("msrd", *own)
+    files = PpocrFiles.from_folder(folder)
+    return OcrEngine("ppocr", files.locator, files.recognizer)
+
+
+def find_encoder(folder: Path | None) -> Path | None:
+    """ResNet-50's weights. None if they cannot be had."""
+    if folder is not None:
+        if not (folder / encoder.WEIGHTS).is_file():
+            raise SetupError(f"RUMORWATCH_RESNET50: {folder} holds no {encoder.WEIGHTS}")
+        return folder / encoder.WEIGHTS
+    try:
+        return encoder.download_weights()
+    except ModelUnavailableError as error:
+        log.warning(
+            "ResNet-50: %s. Posts are scored without image features. "
+            "Set RUMORWATCH_RESNET50 to a folder that holds its %s.",
+            error,
+            encoder.WEIGHTS,
+        )
+        return None
+
+
+def load_image_models(settings: Settings, encode: bool = True) -> ImageModels:
+    """Load the models into this process, and say once which they are."""
+    engine = find_ocr(settings.ocr)
+    weights = find_encoder(settings.resnet50) if encode else None
+    names = ModelNames(ocr=engine.name if engine else None, encoder=weights and encoder.NAME)
+    log.info("Image models: %s, in this process", names)
+    return ImageModels(
+        names,
+        (engine.locator(), engine.recognizer()) if engine else None,
+        encoder.ResNet50(weights) if weights else None,
+    )

@@ -1,0 +1,88 @@
+"""Downloads images that strangers name, within a size cap and a deadline."""
+
+import ipaddress
+import socket
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from workers import limits
+from workers.errors import BadImageError
+from workers.images.references import TOO_LARGE
+
+# IPv6 ranges that gateways translate to the IPv4 address in their last 32 bits.
+_CARRY_IPV4 = [ipaddress.ip_network(net) for net in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+
+
+class _PrivateAddressError(OSError):
+    def __str__(self) -> str:
+        return "a private address; RUMORWATCH_ALLOW_PRIVATE_URLS=true allows those"
+
+
+def is_public(host: str) -> bool:
+    address = ipaddress.ip_address(host)
+    if any(address in network for network in _CARRY_IPV4):
+        address = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
+    elif isinstance(address, ipaddress.IPv6Address):
+        if address.is_site_local:
+            return False
+        address = address.sixtofour or address
+    return address.is_global and not address.is_multicast
+
+
+class Downloader:
+    """Create, use and close it on one event loop."""
+
+    def __init__(self, allow_private: bool) -> None:
+        self._allow_private = allow_private
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(socket_factory=self._socket),
+            timeout=aiohttp.ClientTimeout(total=limits.DOWNLOAD_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": "rumorwatch", "Accept-Encoding": "identity"},
+            auto_decompress=False,
+        )
+
+    def _socket(self, address_info: Any) -> socket.socket:
+        """Checks the very address about to be dialled, so no redirect or DNS trick gets past."""
+        family, kind, protocol, _, address = address_info
+        if not self._allow_private and not is_public(address[0]):
+            raise _PrivateAddressError
+        return socket.socket(family, kind, protocol)
+
+    async def get(self, url: str) -> bytes:
+        """Raises BadImageError."""
+        try:
+            # Weibo's image hosts answer 403 without it.
+            is_weibo = (URL(url).host or "").endswith(".sinaimg.cn")
+            headers = {"Referer": "https://weibo.com/"} if is_weibo else {}
+            request = self._session.get(
+                url, headers=headers, max_redirects=limits.MAX_REDIRECTS + 1
+            )
+            async with request as response:
+                return await _body(response)
+        except TimeoutError as error:
+            raise BadImageError(f"no download within {limits.DOWNLOAD_SECONDS:g} s") from error
+        except BadImageError:
+            raise
+        except (aiohttp.ClientError, ValueError) as error:
+            cause = getattr(error, "os_error", None)
+            reason = cause if isinstance(cause, _PrivateAddressError) else type(error).__name__
+            raise BadImageError(f"cannot download ({reason})") from error
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    if response.status != 200:
+        raise BadImageError(f"cannot download (HTTP {response.status})")
+    if (response.content_length or 0) > limits.MAX_IMAGE_BYTES:
+        raise BadImageError(TOO_LARGE)
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > limits.MAX_IMAGE_BYTES:
+            raise BadImageError(TOO_LARGE)
+    return bytes(body)

@@ -1,0 +1,55 @@
+"""The path from encoded bytes to an analysis."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workers.errors import BadImageError
+from workers.images.analysis import ImageAnalysis, Line, ModelNames, digest_of
+from workers.images.decode import decode
+from workers.images.encoder import Encoder
+from workers.network import Array
+from workers.ocr.engine import Locator, Recognizer
+
+
+@dataclass(frozen=True)
+class ImageModels:
+    """Triton runs this too, with each part a model of its own."""
+
+    names: ModelNames
+    reader: tuple[Locator, Recognizer] | None
+    encoder: Encoder | None
+
+    def analyse(self, files: Sequence[bytes]) -> list[ImageAnalysis | BadImageError]:
+        """Blocks. An image that does not decode gives its error, and the others are done."""
+        results: dict[int, ImageAnalysis | BadImageError] = {}
+        pixels: dict[int, Array] = {}
+        for index, encoded in enumerate(files):
+            try:
+                pixels[index] = decode(encoded)
+            except BadImageError as error:
+                results[index] = error
+        images = list(pixels.values())
+        for index, lines, features in zip(
+            pixels, self._read(images), self._encode(images), strict=True
+        ):
+            results[index] = ImageAnalysis(
+                digest=digest_of(files[index]),
+                models=self.names,
+                width=pixels[index].shape[1],
+                height=pixels[index].shape[0],
+                lines=lines,
+                features=features,
+            )
+        return [results[index] for index in range(len(files))]
+
+    def _read(self, images: list[Array]) -> list[list[Line]]:
+        if self.reader is None:
+            return [[] for _ in images]
+        locator, recognizer = self.reader
+        return recognizer.recognize(images, locator.locate(images))
+
+    def _encode(self, images: list[Array]) -> Sequence[bytes | None]:
+        if self.encoder is None:
+            return [None] * len(images)
+        return [zlib.compress(regions.tobytes(), 1) for regions in self.encoder.encode(images)]

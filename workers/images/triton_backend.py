@@ -1,0 +1,83 @@
+"""What the models of model_repository/ share. It runs only inside Triton's Python backend."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import triton_python_backend_utils as backend
+from pydantic import TypeAdapter
+
+from workers.images.analysis import Line, ModelNames
+from workers.images.models import ImageModels
+from workers.network import Array
+
+LINES = TypeAdapter(list[Line])
+
+logging.basicConfig(format="rumorwatch: %(message)s")
+
+
+def inputs(requests: Sequence[Any], name: str) -> list[Any]:
+    """One tensor from each request. A request carries one image, as images differ in size."""
+    tensors = [backend.get_input_tensor_by_name(request, name).as_numpy() for request in requests]
+    if any(len(tensor) != 1 for tensor in tensors):
+        raise backend.TritonModelException("send one image a request; the server forms the batches")
+    return [tensor[0] for tensor in tensors]
+
+
+def response(**outputs: Array | bytes | str) -> Any:
+    return backend.InferenceResponse(_tensors(outputs))
+
+
+def _tensors(values: Mapping[str, Array | bytes | str]) -> list[Any]:
+    return [
+        backend.Tensor(name, value[None] if isinstance(value, np.ndarray) else _text(value))
+        for name, value in values.items()
+    ]
+
+
+def _text(value: bytes | str) -> Array:
+    return np.array([[value.encode() if isinstance(value, str) else value]], dtype=object)
+
+
+class ServedParts:
+    """A locator, recognizer and encoder that call the repository's other three models."""
+
+    def __init__(self) -> None:
+        self._callers = ThreadPoolExecutor(32)  # At once, so that those models can batch them.
+
+    def models(self) -> ImageModels:
+        """Ask the parts which weights they got. Triton allows this only once all have started."""
+        blank = [{"IMAGE": np.zeros((32, 32, 3), np.uint8)}]
+        ocr, encoder = (
+            self._call(model, "MODEL", blank)[0].item().decode() or None
+            for model in ("text_locator", "image_encoder")
+        )
+        names = ModelNames(ocr=ocr, encoder=encoder)
+        return ImageModels(names, (self, self) if ocr else None, self if encoder else None)
+
+    def locate(self, images: Sequence[Array]) -> list[Array]:
+        return self._call("text_locator", "QUADS", [{"IMAGE": image} for image in images])
+
+    def recognize(self, images: Sequence[Array], quads: Sequence[Array]) -> list[list[Line]]:
+        asked = [{"IMAGE": i, "QUADS": q} for i, q in zip(images, quads, strict=True) if len(q)]
+        pages = iter(self._call("text_recognizer", "LINES", asked))
+        return [LINES.validate_json(next(pages).item()) if len(own) else [] for own in quads]
+
+    def encode(self, images: Sequence[Array]) -> list[Array]:
+        return self._call("image_encoder", "REGIONS", [{"IMAGE": image} for image in images])
+
+    def _call(self, model: str, output: str, requests: list[dict[str, Array]]) -> list[Array]:
+        def call(tensors: dict[str, Array]) -> Array:
+            answer = backend.InferenceRequest(
+                model_name=model,
+                requested_output_names=[output],
+                inputs=_tensors(tensors),
+                preferred_memory=backend.PreferredMemory(backend.TRITONSERVER_MEMORY_CPU),
+            ).exec()
+            if answer.has_error():
+                raise backend.TritonModelException(answer.error().message())
+            return np.array(backend.get_output_tensor_by_name(answer, output).as_numpy()[0])
+
+        return list(self._callers.map(call, requests))
