@@ -1,0 +1,99 @@
+"""Text to words, each with its place in the text as it was sent."""
+
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+with warnings.catch_warnings(action="ignore"):  # It has invalid escapes and uses pkg_resources.
+    import jieba
+
+PADDING, UNKNOWN = 0, 1
+NUMBER = "0"
+
+# Names and links tell who posted and where a data set came from, not what is claimed.
+_NOT_CONTENT = re.compile(
+    r"https?://[!-~]*"
+    r"|(?<![a-z0-9.-])[a-z0-9.-]{1,80}\.(?:com|cn|net|org)(?![a-z])(?:/[!-~]*)?"
+    r"|(?:(?<![a-z])rt ?|回复|//)?@[\w-]{1,30}(?![\w-]):?"
+    r"|(?<![a-z])(?:link|url)(?![a-z])"
+    r"|&(?:amp|lt|gt|quot|nbsp);"
+    r"|转发微博|轉發微博|网页链接"
+)
+_HAN = "\u3400-\u9fff"
+_PIECES = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}]+(?:'[a-z]{{1,2}}\b)?|\S")
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+class _Folding(dict[int, str]):
+    """For str.translate: lower case and plain forms, one character for one; invisibles go."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        folded = unicodedata.normalize("NFKC", character).lower().replace("’", "'")
+        is_invisible = unicodedata.category(character) == "Cf" or character in "\ufe0f\ufffd"
+        self[code] = "" if is_invisible else folded if len(folded) == 1 else character
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def content(text: str) -> str:
+    """The folded text, with names and links blanked out."""
+    return _NOT_CONTENT.sub(lambda found: " " * len(found[0]), text.translate(_FOLDING))
+
+
+def split_words(text: str, cut_chinese: Callable[[str], Sequence[str]]) -> Iterator[Word]:
+    folded = content(text)
+    places: Sequence[int] = range(len(text))
+    if len(folded) != len(text):
+        places = [at for at, character in enumerate(text) if _FOLDING[ord(character)]]
+    for piece in _PIECES.finditer(folded):
+        start = piece.start()
+        for word in cut_chinese(piece[0]) if piece[1] else [piece[0]]:
+            end = start + len(word)
+            yield Word(NUMBER if piece[2] else word, places[start], places[end - 1] + 1)
+            start = end
+
+
+def chinese_cutter(dictionary: io.BufferedIOBase) -> Callable[[str], Sequence[str]]:
+    """jieba, from lines of `word count`, without the cache that it keeps in the shared /tmp."""
+    cutter = jieba.Tokenizer()
+    cutter.FREQ, cutter.total = cutter.gen_pfdict(dictionary)
+    cutter.initialized = True
+    return lru_cache(maxsize=50_000)(lambda run: cutter.lcut(run, HMM=False))
+
+
+class Vocabulary:
+    """A model's words. They are jieba's dictionary too, so a new word falls into known parts."""
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self.counts = counts
+        self._ids = {word: index for index, word in enumerate(counts, start=UNKNOWN + 1)}
+        self._cut = chinese_cutter(io.BytesIO(self.to_bytes()))
+
+    @classmethod
+    def from_bytes(cls, listing: bytes) -> "Vocabulary":
+        entries = (line.split(" ") for line in listing.decode().split("\n"))
+        return cls({word: int(count) for word, count in entries})
+
+    def to_bytes(self) -> bytes:
+        return "\n".join(f"{word} {count}" for word, count in self.counts.items()).encode()
+
+    def __len__(self) -> int:
+        return len(self._ids) + UNKNOWN + 1
+
+    def split(self, text: str) -> Iterator[Word]:
+        return split_words(text, self._cut)
+
+    def id_of(self, word: str) -> int:
+        return self._ids.get(word, UNKNOWN)
