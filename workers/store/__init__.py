@@ -1,0 +1,1 @@
+"""Postgres: where posts, comments and images are joined, and verdicts are kept."""

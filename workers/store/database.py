@@ -1,0 +1,117 @@
+"""Connections, transactions and migrations."""
+
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg2.errors
+from psycopg2.extensions import connection as Connection  # noqa: N812
+from psycopg2.extensions import cursor as Cursor  # noqa: N812
+from psycopg2.extensions import make_dsn, parse_dsn
+from psycopg2.extras import execute_values
+
+from workers.errors import ServiceDownError, SetupError
+from workers.settings import Settings
+
+__all__ = ["Cursor", "Database", "open_database", "write_rows"]
+
+# A schema of its own, since a platform's database already has posts and comments.
+SCHEMA = "rumorwatch"
+MIGRATIONS = Path(__file__).with_name("migrations")
+CONNECTION_DEFAULTS = {
+    "application_name": "rumorwatch",
+    "client_encoding": "UTF8",
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "tcp_user_timeout": "60000",
+}
+
+
+class Database:
+    """Each thread gets a connection of its own, and a new one after an outage."""
+
+    def __init__(self, dsn: str) -> None:
+        try:
+            self._dsn = make_dsn(**CONNECTION_DEFAULTS | parse_dsn(dsn))
+        except psycopg2.ProgrammingError:  # Its message would quote the password.
+            raise SetupError("RUMORWATCH_DATABASE_URL is not a postgresql:// URL") from None
+        self._thread = threading.local()
+        self._connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Cursor]:
+        """Commits unless the block raises. Raises ServiceDownError if it may be tried again."""
+        try:
+            connection = getattr(self._thread, "connection", None)
+            if connection is None or connection.closed:
+                connection = self._thread.connection = self._connect()
+                self._connections.add(connection)
+            with connection, connection.cursor() as cursor:
+                yield cursor
+        except (psycopg2.OperationalError, psycopg2.InterfaceError) as error:
+            raise ServiceDownError(f"Postgres: {str(error).strip().splitlines()[0]}") from error
+
+    def _connect(self) -> Connection:
+        connection = psycopg2.connect(self._dsn)
+        with connection, connection.cursor() as cursor:
+            # Compiling pays for long analytical queries. These are short, however they are costed.
+            cursor.execute(f"SET search_path = {SCHEMA}; SET TimeZone = UTC; SET jit = off")
+        return connection
+
+    def migrate(self) -> None:
+        """Bring the tables up to date, in one transaction. Several processes may try at once."""
+        import alembic.command
+        import alembic.config
+        import alembic.util
+        import sqlalchemy
+
+        with self.transaction() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('rumorwatch migrations'))")
+            engine = sqlalchemy.create_engine(
+                "postgresql+psycopg2://", creator=self._connect, poolclass=sqlalchemy.NullPool
+            )
+            try:
+                with engine.begin() as connection:
+                    if not sqlalchemy.inspect(connection).has_schema(SCHEMA):
+                        connection.execute(sqlalchemy.schema.CreateSchema(SCHEMA))
+                with engine.begin() as connection:
+                    config = alembic.config.Config(attributes={"connection": connection})
+                    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+                    alembic.command.upgrade(config, "head")
+            except alembic.util.CommandError as error:
+                raise SetupError(f"a newer rumorwatch made this database: {error}") from error
+            except sqlalchemy.exc.DBAPIError as error:
+                raise SetupError(f"cannot set up the tables: {error.orig}") from error
+
+    def close(self) -> None:
+        for connection in list(self._connections):
+            connection.close()
+
+
+@contextmanager
+def open_database(settings: Settings) -> Iterator[Database]:
+    """The user's Postgres or else the private one, migrated."""
+    with ExitStack() as exits:
+        if settings.database_url is None:
+            from workers.store.private import private_postgres
+
+            database = Database(exits.enter_context(private_postgres(settings.home)))
+        else:
+            database = Database(settings.database_url.get_secret_value())
+        exits.callback(database.close)
+        database.migrate()
+        yield database
+
+
+def write_rows(
+    cursor: Cursor,
+    statement: str,
+    rows: Sequence[Sequence[Any]],
+    template: str | None = None,
+) -> list[Any]:
+    """Run a statement that has `VALUES %s` on many rows at once. Returns what it returns."""
+    fetch = "RETURNING" in statement
+    return execute_values(cursor, statement, rows, template, page_size=1000, fetch=fetch) or []
