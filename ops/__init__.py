@@ -1,0 +1,1 @@
+"""Running and measuring rumorwatch: container images, a local Triton, benchmarks."""
