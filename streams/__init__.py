@@ -1,0 +1,1 @@
+"""Moving events: file readers, Kafka topics, Faust agents and the outbox relay."""

@@ -1,0 +1,109 @@
+"""Kafka through kafka-python: creating topics, publishing and tailing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError, TopicAlreadyExistsError
+
+from workers.errors import ServiceDownError, SetupError
+from workers.settings import Settings
+from workers.store.outbox import Message, Topic
+
+SECONDS = 30
+UNCONFIRMED_BYTES = 16 * 2**20
+UNCONFIRMED_MESSAGES = 5000
+
+
+def addresses(settings: Settings) -> list[str]:
+    if not settings.kafka:
+        raise SetupError("this command needs a broker: set RUMORWATCH_KAFKA to its host:port")
+    return [address.strip() for address in settings.kafka.split(",")]
+
+
+def topic_name(settings: Settings, topic: Topic) -> str:
+    return f"{settings.topic_prefix}.{topic}"
+
+
+@contextmanager
+def _talking_to(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except KafkaError as error:
+        raise ServiceDownError(f"Kafka at {settings.kafka}: {error}") from error
+
+
+def create_topics(settings: Settings) -> None:
+    """Those that are missing, with as many replicas as the cluster can give, up to three."""
+    with (
+        _talking_to(settings),
+        closing(
+            KafkaAdminClient(bootstrap_servers=addresses(settings), bootstrap_timeout_ms=10_000)
+        ) as admin,
+    ):
+        replicas = min(3, len(admin.describe_cluster()["brokers"]))
+        options = {"num_partitions": settings.partitions, "replication_factor": replicas}
+        for name in sorted({topic_name(settings, t) for t in Topic} - set(admin.list_topics())):
+            try:
+                admin.create_topics({name: options}, wait_for_metadata=True)
+            except TopicAlreadyExistsError:
+                continue  # Another process was starting at the same time.
+
+
+class Producer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        with _talking_to(settings):
+            # Every consumer copes with repeats, so one request at a time is all that order needs.
+            self._producer = KafkaProducer(
+                bootstrap_servers=addresses(settings),
+                acks="all",
+                enable_idempotence=False,
+                max_in_flight_requests_per_connection=1,
+                batch_size=256 * 2**10,
+                linger_ms=5,
+                request_timeout_ms=SECONDS * 500,
+                delivery_timeout_ms=SECONDS * 1000,
+                max_block_ms=SECONDS * 1000,
+            )
+
+    def send(self, messages: Iterable[Message]) -> int:
+        """Returns their number once the broker has confirmed all. Raises ServiceDownError."""
+        unconfirmed, size, count = [], 0, 0
+        with _talking_to(self._settings):
+            for topic, key, payload in messages:
+                name = topic_name(self._settings, topic)
+                unconfirmed.append(self._producer.send(name, payload.encode(), key.encode()))
+                size, count = size + len(payload), count + 1
+                if size > UNCONFIRMED_BYTES or len(unconfirmed) > UNCONFIRMED_MESSAGES:
+                    self._confirm(unconfirmed)
+                    unconfirmed, size = [], 0
+            self._confirm(unconfirmed)
+        return count
+
+    def _confirm(self, futures: list) -> None:  # type: ignore[type-arg]
+        for future in futures:
+            future.get(timeout=2 * SECONDS)
+
+    def close(self) -> None:
+        self._producer.close(timeout=5)
+
+
+def tail(settings: Settings, topic: Topic, idle_seconds: float | None) -> Iterator[str]:
+    """A topic from its start, outside any group. Ends after so long without a message."""
+    name = topic_name(settings, topic)
+    patience = float("inf") if idle_seconds is None else int(idle_seconds * 1000)
+    with (
+        _talking_to(settings),
+        closing(
+            KafkaConsumer(
+                bootstrap_servers=addresses(settings),
+                auto_offset_reset="earliest",
+                enable_auto_commit=False,
+                consumer_timeout_ms=patience,
+            )
+        ) as consumer,
+    ):
+        consumer.assign([TopicPartition(name, at) for at in consumer.partitions_for_topic(name)])
+        for record in consumer:
+            yield (record.value or b"").decode(errors="replace")

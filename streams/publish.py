@@ -1,0 +1,40 @@
+"""Events as Kafka messages. Local images go along, in parts, on the images topic."""
+
+import logging
+from collections.abc import Generator, Iterable, Iterator
+
+from workers.errors import BadImageError
+from workers.images.parts import ImageJob, split_image
+from workers.images.references import UNAVAILABLE, UPLOAD, is_url, read_local, uploaded_digest
+from workers.joining import ANYWHERE
+from workers.pipeline import job_message
+from workers.records import Event, Post, PostDeletion, post_id_of
+from workers.store.outbox import Message, Topic
+
+log = logging.getLogger(__name__)
+
+
+def messages_for(events: Iterable[Event]) -> Iterator[Message]:
+    for event in events:
+        if isinstance(event, Post):
+            event = yield from _uploading(event)
+        topic = Topic.POSTS if isinstance(event, Post | PostDeletion) else Topic.COMMENTS
+        yield Message(topic, post_id_of(event), event.model_dump_json(exclude_none=True))
+
+
+def _uploading(post: Post) -> Generator[Message, None, Post]:
+    """Yield the parts of the post's local images; return the post, naming them by digest."""
+    references = []
+    for place, reference in enumerate(post.images):
+        if is_url(reference) or uploaded_digest(reference):
+            references.append(reference)
+            continue
+        try:
+            parts = split_image(read_local(reference, ANYWHERE))
+        except BadImageError as error:
+            log.warning("post %r goes without image %d: %s", post.id, place, error)
+            references.append(f"{UNAVAILABLE}{error}")
+        else:
+            yield from (job_message(ImageJob(post_id=post.id, upload=part)) for part in parts)
+            references.append(UPLOAD + parts[0].digest)
+    return post.model_copy(update={"images": references})

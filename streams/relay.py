@@ -1,0 +1,63 @@
+"""Empties the outbox: into Kafka, or on one machine straight into the image work."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from streams.retry import stopping, until_done
+from workers.images.parts import ImageJob
+from workers.pipeline import Pipeline
+from workers.store import outbox
+from workers.store.database import Database
+from workers.store.outbox import Message, Topic
+
+IDLE_SECONDS = 0.05
+RELAY_BATCH = 1000
+IMAGE_BATCH = 16
+
+
+def keep_draining(step: Callable[[], int]) -> None:
+    """Repeat a step, which returns how much it did, until the process stops."""
+    while not stopping.is_set():
+        if not until_done(step):
+            stopping.wait(IDLE_SECONDS)
+
+
+def relay_once(database: Database, send: Callable[[list[Message]], object]) -> int:
+    """A row goes only once the broker has confirmed it, so a crash repeats and never loses."""
+    with database.transaction() as cursor:
+        # One relay at a time, or a retraction could overtake its alert.
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('rumorwatch relay'))")
+        if cursor.fetchall() != [(True,)]:
+            return 0
+        messages = outbox.oldest(cursor, list(Topic), RELAY_BATCH)
+        if messages:
+            send(list(messages.values()))
+            outbox.remove(cursor, messages)
+    return len(messages)
+
+
+def analyse_once(pipeline: Pipeline) -> int:
+    with pipeline.database.transaction() as cursor:
+        messages = outbox.oldest(cursor, [Topic.IMAGES], IMAGE_BATCH)
+    if messages:
+        pipeline.take_image_jobs([ImageJob(post_id=message.key) for message in messages.values()])
+        with pipeline.database.transaction() as cursor:
+            outbox.remove(cursor, messages)
+    return len(messages)
+
+
+def held_alerts(database: Database, idle_seconds: float | None) -> Iterator[str]:
+    """With no broker, the alert topic is what waits in the outbox. It is read, and left there."""
+    seen: set[int] = set()
+    last_news = time.monotonic()
+    while True:
+        with database.transaction() as cursor:
+            messages = outbox.besides(cursor, Topic.ALERTS, seen, RELAY_BATCH)
+        seen.update(messages)
+        yield from messages.values()
+        if messages:
+            last_news = time.monotonic()
+        elif idle_seconds is not None and time.monotonic() - last_news >= idle_seconds:
+            return
+        else:
+            time.sleep(0.5)
