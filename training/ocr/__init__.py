@@ -1,0 +1,1 @@
+"""Training and measuring the text locator and recognizer of MSRD."""

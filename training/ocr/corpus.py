@@ -1,0 +1,95 @@
+"""What synthetic images say: real sentences, dictionary words, rare characters and figures."""
+
+import html
+import itertools
+import random
+import re
+import string
+from collections import Counter
+from collections.abc import Iterable
+
+import jieba
+
+PUNCTUATION = "，。、；：？！“”‘’（）《》【】「」…—·～￥℃°×√●★→①②③④⑤£€"
+TRADITIONAL_CHARACTERS = 800
+_HAN = re.compile("[\u4e00-\u9fff]")
+_MARKUP = re.compile(r"https?://\S+|\[\w{1,5}\]|//@\S+|\b(link|URL)\b")
+_FIGURES = (
+    *("##:##", "20##-0#-1#", "20##年#月##日", "#月#日 ##:##", "￥##.#0", "###元", "#.#折", "##%"),
+    *("1##########", "0##-########", "400-###-####", "###cm", "##x##mm", "###ml", "#.##kg"),
+    *("$##.99", "#,###", "(##)", "#/##", "QQ:########", "AA-###", "AAA##A", "A#", "###A", "##°C"),
+    *("www.aaaaaa.com", "weibo.com/u/##########", "http://aaaaa.aaaaaa.com/", "@aaaaaa", "AAAAA"),
+)
+_PLACEHOLDERS = {"#": string.digits, "A": string.ascii_uppercase, "a": string.ascii_lowercase}
+
+
+def _double_bytes(encoding: str, leads: range, trails: Iterable[int]) -> list[str]:
+    pairs = itertools.product(leads, trails)
+    decoded = (bytes(pair).decode(encoding, errors="ignore") for pair in pairs)
+    return [character for character in decoded if _HAN.fullmatch(character)]
+
+
+def gb2312() -> list[str]:
+    """Its 6,763 Chinese characters."""
+    return _double_bytes("gb2312", range(0xB0, 0xF8), range(0xA1, 0xFF))
+
+
+def plain(text: str) -> str:
+    return " ".join(_MARKUP.sub(" ", html.unescape(text)).split())
+
+
+class Corpus:
+    def __init__(self, texts: Iterable[str]) -> None:
+        sentences = sorted({sentence for sentence in map(plain, texts) if len(sentence) >= 6})
+        counts = Counter("".join(sentences))
+        simplified = gb2312()
+        big5 = _double_bytes("big5", range(0xA4, 0xC7), [*range(0x40, 0x7F), *range(0xA1, 0xFF)])
+        traditional = sorted(set(big5) - set(simplified), key=lambda han: (-counts[han], han))
+        han = simplified + traditional[:TRADITIONAL_CHARACTERS]
+        self.alphabet = "".join([*map(chr, range(32, 127)), *PUNCTUATION, *han])
+
+        unknown = re.compile(f"[^{re.escape(self.alphabet)}]")
+        sentences = [unknown.sub("", sentence) for sentence in sentences]
+        self._chinese = [sentence for sentence in sentences if _HAN.search(sentence)]
+        self._english = [s for s in sentences if s.isascii() and s.strip()] or self._chinese
+        self._chinese = self._chinese or self._english
+        self._han = han
+        self._han_weights = list(itertools.accumulate((counts[c] + 20) ** 0.3 for c in han))
+        with jieba.get_dict_file() as dictionary:
+            entries = [line.decode().split() for line in dictionary]
+        entries = [entry for entry in entries if not unknown.search(entry[0])]
+        self._words = [entry[0] for entry in entries]
+        self._word_weights = list(itertools.accumulate(int(entry[1]) ** 0.6 for entry in entries))
+
+    def sample(self, dice: random.Random, length: int = 60) -> str:
+        """At least so many characters."""
+        (kind,) = dice.choices(
+            [self._sentence, self._dictionary, self._rare, self._english_text, self._figure],
+            [37, 23, 17, 15, 8],
+        )
+        text = ""
+        while len(text) < length:
+            text += (self._figure if dice.random() < 0.08 else kind)(dice)
+        return text.lstrip()
+
+    def _sentence(self, dice: random.Random) -> str:
+        sentence = dice.choice(self._chinese)
+        return sentence[dice.randrange(len(sentence)) :]
+
+    def _dictionary(self, dice: random.Random) -> str:
+        words = dice.choices(self._words, cum_weights=self._word_weights, k=dice.randint(1, 4))
+        return "".join(words) + dice.choice(["", "", "", " ", " ", *"/+-:，、！", "（", "）"])
+
+    def _rare(self, dice: random.Random) -> str:
+        han = dice.choices(self._han, cum_weights=self._han_weights, k=9)
+        return "".join(han) + dice.choice(PUNCTUATION + string.punctuation)
+
+    def _english_text(self, dice: random.Random) -> str:
+        words = dice.choice(self._english).split()
+        text = " ".join(words[dice.randrange(len(words)) :])
+        return dice.choice([text, text, text, text.upper(), text.upper(), text.title()]) + " "
+
+    def _figure(self, dice: random.Random) -> str:
+        pattern = dice.choice(_FIGURES)
+        figure = "".join(dice.choice(_PLACEHOLDERS.get(mark, mark)) for mark in pattern)
+        return figure + dice.choice(["", " "])

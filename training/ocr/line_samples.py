@@ -1,0 +1,172 @@
+"""Batches for the recognizer: ribbons of synthetic and real lines, laid end to end.
+
+A ribbon wastes no pixel on padding, and every batch has one shape, so it compiles once.
+"""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from training.ocr import lettering
+from training.ocr.corpus import Corpus
+from training.ocr.real_images import RealImage
+from training.ocr.typefaces import DRAWN_SIZE, Typefaces, compose
+from workers.network import Array
+from workers.ocr.lines import crop, grow, quad_size, resize
+from workers.ocr.msrd import LINE_HEIGHT, line_grey, standardized
+
+RIBBON = 1024
+FRAME = 4
+REAL_SHARE = 0.13
+SCREEN_SIZES = (12, 13, 14, 15, 16, 18)  # Hinted, or drawn from a font's own bitmaps.
+
+
+class Sample(NamedTuple):
+    grey: Array
+    text: str
+    centres: Array
+    """The x of each character where that is known; otherwise empty."""
+
+
+class LineBatch(NamedTuple):
+    ribbons: Tensor
+    spans: Tensor
+    """Each line's ribbon, first frame and number of frames."""
+    labels: Tensor
+    """Each line's classes, padded with zeros."""
+    anchors: Tensor
+    """The ribbon, frame and class of each character whose place is known."""
+
+
+class LineSamples:
+    def __init__(self, corpus: Corpus, faces: Typefaces, real: Sequence[RealImage]) -> None:
+        self._corpus, self._faces = corpus, faces
+        self._classes = {character: at for at, character in enumerate(corpus.alphabet, start=1)}
+        self._photos = [image.pixels for image in real if not image.lines]
+        self._real = [
+            (image.pixels, quad, text)
+            for image in real
+            for quad, text in image.sure_lines()
+            if set(text) <= self._classes.keys()
+        ]
+        # Watermarks are a third of all real lines, and all much alike.
+        self._real_weights = np.cumsum(
+            [0.25 if "weibo" in r[2] else 1 for r in self._real]
+        ).tolist()
+
+    def batch(self, ribbons: int, dice: random.Random) -> LineBatch:
+        pixels = np.zeros((ribbons, 1, LINE_HEIGHT, RIBBON), np.float32)
+        spans, labels, anchors = [], [], []
+        for row in range(ribbons):
+            left = 0
+            while (room := RIBBON - left - 2 * FRAME) >= 1.5 * LINE_HEIGHT:
+                grey, text, centres = self._sample(room, dice)
+                frames = -(-grey.shape[1] // FRAME) + 2
+                if not text or len(text) > frames * 0.6:
+                    continue
+                pixels[row, 0, :, left + FRAME :][:, : grey.shape[1]] = standardized(grey)
+                classes = [self._classes[character] for character in text]
+                places = (np.clip(centres, 0, grey.shape[1] - 1) + left) // FRAME + 1
+                anchors += [
+                    (row, int(at), label) for at, label in zip(places, classes, strict=False)
+                ]
+                spans.append((row, left // FRAME, frames))
+                labels.append(torch.tensor(classes))
+                left += frames * FRAME
+        return LineBatch(
+            torch.from_numpy(pixels),
+            torch.tensor(spans),
+            pad_sequence(labels, batch_first=True),
+            torch.tensor(anchors).reshape(-1, 3),
+        )
+
+    def _sample(self, room: int, dice: random.Random) -> Sample:
+        if self._real and dice.random() < REAL_SHARE:
+            sample = self._real_line(dice)
+            if sample.grey.shape[1] <= room:
+                return sample
+        return self._synthetic(room, dice)
+
+    def _real_line(self, dice: random.Random) -> Sample:
+        ((pixels, quad, text),) = dice.choices(self._real, cum_weights=self._real_weights)
+        height = quad_size(quad)[1]
+        quad = grow(quad, height * dice.uniform(0, 0.2), height * dice.uniform(-0.02, 0.16))
+        wobble = [[dice.gauss(0, 0.03 * height) for _ in range(2)] for _ in range(4)]
+        line = crop(pixels, (quad + wobble).astype(np.float32))
+        if dice.random() < 0.3:
+            line = lettering.damage(line, dice, height / 30)
+        width = round(LINE_HEIGHT * line.shape[1] / line.shape[0] * dice.uniform(0.85, 1.15))
+        grey = line_grey(resize(line, width, LINE_HEIGHT))
+        return Sample(-grey if dice.random() < 0.3 else grey, text, np.empty(0))
+
+    def _synthetic(self, room: int, dice: random.Random) -> Sample:
+        text = self._corpus.sample(dice, 40)
+        on_screen = dice.random() < 0.1
+        size = dice.choice(SCREEN_SIZES) if on_screen else DRAWN_SIZE
+        stretch = 1.0 if on_screen else float(np.clip(dice.lognormvariate(0, 0.16), 0.62, 1.5))
+        ems = min(dice.choice([2, 4, 6, 8, 10, 13, 16]) + dice.random(), room / 36 / stretch)
+        tracking = dice.choice([0, 0, 0, 0, -0.05, -0.03, 0.05, 0.1, dice.uniform(0, 0.4)])
+        ink = compose(text, self._faces.choose(text, dice), size, ems, tracking)
+        coverage, centres = _slant(lettering.restyle(ink.coverage, dice), ink.centres, size, dice)
+
+        coverage, left = _cut(coverage, size, dice)
+        height = coverage.shape[0]
+        if not on_screen:
+            height = round(dice.choice([dice.uniform(12, 22), dice.uniform(16, 32), 32]))
+        scale = height / coverage.shape[0] * stretch
+        coverage = resize(coverage, round(coverage.shape[1] * scale), height)
+        paper = self._paper(coverage.shape, dice)
+        line = lettering.paint(paper, coverage, height, dice, plain=on_screen or height < 19)
+        line = lettering.damage(line, dice, height / 30)
+
+        width = min(room, max(8, round(line.shape[1] * LINE_HEIGHT / height)))
+        centres = (centres - left) * scale * width / line.shape[1]
+        return Sample(resize(line, width, LINE_HEIGHT), ink.text, centres)
+
+    def _paper(self, shape: tuple[int, ...], dice: random.Random) -> Array:
+        brightness = dice.choice([255, dice.uniform(200, 255), *[dice.uniform(0, 255)] * 3])
+        paper = lettering.wash(shape, brightness, dice.choice([0, 0, 10, 40]), dice)
+        if self._photos and dice.random() < shape[0] / 80:
+            photo = dice.choice(self._photos)
+            top, left = dice.randrange(photo.shape[0]), dice.randrange(photo.shape[1] // 2 + 1)
+            zoom = dice.uniform(0.5, 2)
+            patch = photo[top:, left:, 1][: int(shape[0] * zoom) + 1, : int(shape[1] * zoom) + 1]
+            share = dice.uniform(0.25, 1)
+            paper = cv2.addWeighted(cv2.resize(patch, shape[::-1]), share, paper, 1 - share, 0)
+        return paper
+
+
+def _slant(coverage: Array, centres: Array, size: int, dice: random.Random) -> tuple[Array, Array]:
+    if size != DRAWN_SIZE or dice.random() < 0.6:
+        return coverage, centres
+    height, width = coverage.shape
+    shear = dice.choice([0, dice.uniform(-0.08, 0.08), dice.uniform(-0.3, 0)])
+    slope = dice.uniform(-1, 1) * min(0.06, 0.22 * size / width)
+    matrix = np.array([[1, shear, -shear * height / 2], [slope, 1, -slope * width / 2]])
+    return cv2.warpAffine(coverage, matrix, (width, height)), centres
+
+
+def _cut(coverage: Array, size: int, dice: random.Random) -> tuple[Array, int]:
+    """Crop as a locator or a person would: tightly or loosely, with bits of the next lines."""
+    left, top, width, height = cv2.boundingRect((coverage > 64).astype(np.uint8))
+    if height < size / 2:
+        top, height = size // 2, size
+    if dice.random() < 0.15:
+        leading = int(height * dice.uniform(1.03, 1.25))
+        neighbour = np.roll(coverage, dice.randrange(coverage.shape[1]), axis=1)
+        coverage = coverage.copy()
+        coverage[leading:] |= neighbour[:-leading]
+        coverage[:-leading] |= neighbour[leading:]
+    if dice.random() < 0.04:  # An underline, or a table's rule.
+        coverage[top + height + dice.randint(0, 2) :][: 1 + size // 30] = 255
+    loose = dice.choice([0.04, 0.1, 0.1, 0.22])
+    above, below, before, after = (round(height * dice.uniform(-0.04, loose)) for _ in range(4))
+    start = max(0, left - before)
+    rows = slice(max(0, top - above), top + height + below)
+    return coverage[rows, start : max(start + 2, left + width + after)], start

@@ -1,0 +1,92 @@
+"""Trains and exports the two networks of the `msrd` engine."""
+
+import logging
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from training.datasets import LabelledPost
+from training.device import DEVICE
+from training.export import export_graph
+from training.image_cache import analyse_images
+from training.ocr.corpus import Corpus
+from training.ocr.line_samples import LineBatch, LineSamples
+from training.ocr.locator import Locator
+from training.ocr.page_samples import PageSamples
+from training.ocr.real_images import RealImage
+from training.ocr.recognizer import Recognizer
+from training.ocr.steps import run_steps
+from training.ocr.typefaces import Typefaces
+from workers.errors import SetupError
+from workers.images.catalogue import MSRD_LOCATOR, MSRD_RECOGNIZER
+from workers.ocr.msrd import LINE_HEIGHT
+from workers.settings import Settings
+
+log = logging.getLogger(__name__)
+
+RIBBONS_PER_STEP = 8
+PAGES_PER_STEP = 8
+GUIDED_STEPS = 4000
+
+Material = tuple[Corpus, Typefaces, list[RealImage]]
+
+
+def gather(posts: Sequence[LabelledPost], fonts: Sequence[Path], settings: Settings) -> Material:
+    """Sentences and images from the training parts of the data sets, and the fonts."""
+    faces = Typefaces(fonts)
+    held_out = [item.post for item in posts if item.part != "train"]
+    held_ids = {post.id for post in held_out}
+    held_images = {Path(image).name for post in held_out for image in post.images}
+    posts = [item for item in posts if item.post.id not in held_ids]
+
+    paths = [p for item in posts for p in item.post.images if Path(p).name not in held_images]
+    analyses = analyse_images(paths, settings)
+    if any(analysis.models.ocr != "ppocr" for analysis in analyses.values()):
+        raise SetupError("real images are labelled by PP-OCR: set RUMORWATCH_OCR to its folder")
+    real = [RealImage.load(Path(path), analysis.lines) for path, analysis in analyses.items()]
+    corpus = Corpus(part.text for item in posts for part in (item.post, *item.comments[:5]))
+    log.info("%d posts, %d images, %d characters", len(posts), len(real), len(corpus.alphabet))
+    return corpus, faces, real
+
+
+def train_recognizer(material: Material, size: str, steps: int, seed: int, out: Path) -> None:
+    torch.manual_seed(seed)
+    alphabet = material[0].alphabet
+    network, samples = Recognizer(size, len(alphabet) + 1), LineSamples(*material)
+
+    def loss_at(step: int, dice: random.Random) -> Tensor:
+        batch = LineBatch(*(part.to(DEVICE) for part in samples.batch(RIBBONS_PER_STEP, dice)))
+        return network.loss(batch, guidance=max(0, 1 - step / GUIDED_STEPS))
+
+    run_steps(network, loss_at, steps, out / f"recognizer-{size}.pt", seed)
+    export_recognizer(network, alphabet, out)
+
+
+def export_recognizer(network: Recognizer, alphabet: str, out: Path) -> None:
+    inputs, path = {"lines": torch.zeros(2, 1, LINE_HEIGHT, 64)}, out / MSRD_RECOGNIZER.name
+    outputs = ["best_class", "best_score"]
+    export_graph(network, inputs, {"lines": (0, 3)}, outputs, path, {"alphabet": alphabet})
+
+
+def train_locator(
+    material: Material, size: str, steps: int, seed: int, out: Path, imagenet: bool = False
+) -> None:
+    torch.manual_seed(seed)
+    network, samples = Locator(size), PageSamples(*material)
+    if imagenet:
+        network.start_from_imagenet()
+
+    def loss_at(_: int, dice: random.Random) -> Tensor:
+        images, *targets = (part.to(DEVICE) for part in samples.batch(PAGES_PER_STEP, dice))
+        return network.loss(images.contiguous(memory_format=torch.channels_last), *targets)
+
+    run_steps(network, loss_at, steps, out / f"locator-{size}.pt", seed)
+    export_locator(network, out)
+
+
+def export_locator(network: Locator, out: Path) -> None:
+    inputs = {"images": torch.zeros(2, 3, 64, 96)}
+    export_graph(network, inputs, {"images": (0, 2, 3)}, ["maps"], out / MSRD_LOCATOR.name)
