@@ -1,0 +1,3 @@
+from rumorwatch.cli import main
+
+main()

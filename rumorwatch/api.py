@@ -1,0 +1,61 @@
+"""Scoring from Python, with no database."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from streams.files import anchored
+from workers.errors import BadRecordError
+from workers.images.resolver import ImageResolver
+from workers.joining import final_evidence
+from workers.records import Event, Thread, parse_record, threads_of
+from workers.scoring.scorer import Scorer
+from workers.settings import load_settings
+from workers.verdict import Verdict
+
+__all__ = ["BadRecordError", "Rumorwatch", "Verdict", "score"]
+
+Records = Iterable[Mapping[str, Any]]
+
+
+class Rumorwatch:
+    """Keeps the models loaded between calls. Threads may share it. Close it, or use `with`."""
+
+    def __init__(self, model: str | Path | None = None) -> None:
+        settings = load_settings()
+        self._scorer = Scorer(Path(model) if model else settings.model)
+        self._images = ImageResolver(settings)
+
+    def score(self, records: Records) -> list[Verdict]:
+        """One final verdict for each post, in the order in which their ids first appear.
+
+        Records are posts, comments and deletions, as in files. Image paths are relative to the
+        working folder. A bad record raises BadRecordError, before any work is done.
+        """
+        return list(self.score_threads(threads_of(_events(records))))
+
+    def score_threads(self, threads: Mapping[str, Thread]) -> Iterator[Verdict]:
+        return map(self._scorer.score, final_evidence(threads, self._images))
+
+    def close(self) -> None:
+        self._images.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def score(records: Records, model: str | Path | None = None) -> list[Verdict]:
+    """`Rumorwatch.score`, for a single call."""
+    with Rumorwatch(model) as watch:
+        return watch.score(records)
+
+
+def _events(records: Records) -> Iterator[Event]:
+    for index, record in enumerate(records):
+        for event in parse_record(dict(record) if isinstance(record, Mapping) else record):
+            if isinstance(event, BadRecordError):
+                raise BadRecordError(f"record {index}: {event}")
+            yield anchored(event, Path.cwd())

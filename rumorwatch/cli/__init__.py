@@ -1,0 +1,37 @@
+"""The command line. Each command imports its work when it runs, so that --help is instant."""
+
+import signal
+import sys
+
+import typer
+
+from rumorwatch.cli import models, offline, streaming
+from rumorwatch.cli.terminal import start_logging, tell
+from workers.errors import ServiceDownError, SetupError
+
+app = typer.Typer(
+    help="Streaming rumor moderation for posts, their images and their comments.",
+    epilog="Exit status: 0 all done; 1 some records were rejected and the rest done; "
+    "2 could not run. Settings are RUMORWATCH_* variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (streaming, offline, models):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    start_logging()
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Leave through every `finally`, so that the last command out stops the private Postgres.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except (SetupError, ServiceDownError, OSError) as error:
+        tell(f"rumorwatch: {error}")
+        sys.exit(2)
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.exit(2)  # Python's own 1 would say that the rest was done.

@@ -1,0 +1,60 @@
+"""A fictional feed, played through the real pipeline. Its places and events are made up."""
+
+import base64
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+from streams.retry import stopping, until_done
+from workers.jsonl import read_records
+from workers.pipeline import Pipeline
+from workers.records import Event, Post, parse_record
+from workers.verdict import Verdict
+
+log = logging.getLogger(__name__)
+
+FEED = Path(__file__).with_name("feed.jsonl")
+SECONDS_BETWEEN_EVENTS = 0.2
+EXCERPT = 44
+
+
+def play(pipeline: Pipeline) -> None:
+    """Send the feed as live events, and print each verdict as it is decided."""
+    # Ids of its own for each run, since a replay would rightly give no new verdict.
+    run = time.strftime("@%m%d-%H%M%S")
+    texts: dict[str, str] = {}
+
+    def show(verdict: Verdict) -> None:
+        if verdict.post_id in texts:
+            print(_row(verdict, texts[verdict.post_id]) + "\n", end="", flush=True)
+
+    pipeline.listeners.append(show)
+    log.info("Playing a FICTIONAL feed. A post is scored again when images and comments come.")
+    log.info("\n%-13s %-3s %-8s %-5s  %-23s  text", "post", "rev", "decision", "score", "used")
+    for _, fields in read_records(FEED):
+        events = [e for e in parse_record(_for_run(fields, run)) if isinstance(e, Event)]
+        texts |= {event.id: event.text for event in events if isinstance(event, Post)}
+        until_done(pipeline.take_events, events)
+        if stopping.wait(SECONDS_BETWEEN_EVENTS):
+            return
+    if not stopping.wait(2):
+        log.info("\nThe feed has ended. `rumorwatch export` gives its verdicts; Ctrl-C stops.")
+
+
+def _for_run(fields: dict[str, Any], run: str) -> dict[str, Any]:
+    key = "post_id" if "post_id" in fields else "id"
+    files = [(FEED.parent / image).read_bytes() for image in fields.get("images", [])]
+    images = [f"data:;base64,{base64.b64encode(file).decode()}" for file in files]
+    return fields | {key: fields[key] + run, "images": images}
+
+
+def _row(verdict: Verdict, text: str) -> str:
+    score = "-" if verdict.score is None else f"{verdict.score:.3f}"
+    if verdict.ocr_text and not (text and "comments" in verdict.used):
+        text = "[in the image] " + " ".join(verdict.ocr_text.split())
+    text = text or "; ".join(verdict.notes)
+    return (
+        f"{verdict.post_id.partition('@')[0]:<13} {verdict.revision:<3} {verdict.decision:<8} "
+        f"{score:<5}  {'+'.join(verdict.used):<23}  {text[:EXCERPT]}{'…' * (len(text) > EXCERPT)}"
+    )
