@@ -1,0 +1,139 @@
+import json
+import random
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ImageFont
+
+from tests.samples import ENGLISH, encoded, page, write_records
+from tests.servers import rumorwatch
+from training.ocr import train
+from training.ocr.corpus import Corpus, gb2312
+from training.ocr.evaluate import TrueLine, rates, tally_line, tally_page
+from training.ocr.line_samples import LineSamples
+from training.ocr.locator import Locator
+from training.ocr.page_samples import PageSamples, targets
+from training.ocr.pages import Page
+from training.ocr.recognizer import Recognizer, ctc_loss
+from training.ocr.steps import run_steps
+from training.ocr.typefaces import Typefaces
+from workers.images.analysis import Line
+from workers.images.catalogue import MSRD_LOCATOR, MSRD_RECOGNIZER
+from workers.ocr.lines import clockwise
+from workers.ocr.msrd import trace_quads
+
+
+@pytest.fixture(scope="module")
+def material(tmp_path_factory):
+    """Pillow's own font stands in for a Chinese and a Latin one, so no fonts need installing."""
+    folder = tmp_path_factory.mktemp("fonts")
+    for name in ("wqy-microhei.ttf", "Roboto.ttf"):
+        (folder / name).write_bytes(ImageFont.load_default(20).font_bytes)
+    return Corpus([ENGLISH]), Typefaces([folder]), []
+
+
+def test_shipped_alphabet_covers_gb2312_traditional_latin_and_punctuation():
+    (alphabet,) = (entry.value for entry in onnx.load(MSRD_RECOGNIZER).metadata_props)
+    assert len(gb2312()) == 6763
+    assert set(alphabet) >= {*gb2312(), *"這個謠轉發國", *"azAZ09@#%，。！《》"}
+
+
+def test_ctc_over_own_classes_has_the_gradient_of_ctc_over_all():
+    torch.manual_seed(0)
+    logits = torch.randn(1, 30, 40, requires_grad=True)
+    labels, spans = (
+        torch.tensor([[3, 3, 5, 0], [1, 2, 1, 7]]),
+        torch.tensor([[0, 0, 12], [0, 12, 18]]),
+    )
+    scores = logits.log_softmax(dim=2)
+    lines = torch.nn.utils.rnn.pad_sequence([scores[0, :12], scores[0, 12:]])
+    plain = torch.nn.functional.ctc_loss(lines, labels, [12, 18], [3, 4], reduction="sum") / 7
+    ours, theirs = (
+        torch.autograd.grad(loss, logits, retain_graph=True)[0]
+        for loss in (ctc_loss(scores, spans, labels), plain)
+    )
+    assert torch.allclose(ours, theirs, atol=1e-5)
+
+
+@given(st.integers(60, 400), st.integers(12, 50), st.sampled_from([0, 7, -20, 35, 90]))
+def test_tracing_the_locators_targets_gives_back_the_quad(length, thickness, angle):
+    import cv2
+
+    quad = clockwise(cv2.boxPoints(((256, 256), (length, thickness), angle)))
+    core, offsets, _ = targets(Page(np.zeros((512, 512, 3), np.uint8), [quad]))
+    (traced,) = trace_quads(np.concatenate([core[None], offsets]))
+    assert np.abs(traced - quad).max() < 0.1 * thickness + 1
+
+
+def test_samples_are_repeatable_from_their_seed(material):
+    for samples in (LineSamples(*material), PageSamples(*material)):
+        first, again, other = (samples.batch(2, random.Random(seed))[0] for seed in (1, 1, 2))
+        assert torch.equal(first, again)
+        assert not torch.equal(first, other)
+
+
+@pytest.mark.parametrize("size", ["slim", "paper"])
+@pytest.mark.parametrize("part", ["locator", "recognizer"])
+def test_each_size_learns_and_exports_what_torch_computes(material, tmp_path, part, size):
+    import onnxruntime
+
+    torch.manual_seed(0)
+    losses = []
+    if part == "locator":
+        network, example = Locator(size), torch.randn(1, 3, 96, 160)
+        batch = [t[..., :32, :32] for t in PageSamples(*material).batch(1, random.Random(3))]
+        batch[0] = PageSamples(*material).batch(1, random.Random(3))[0][..., :128, :128]
+    else:
+        network, example = Recognizer(size, 100), torch.randn(1, 1, 32, 160)
+        lines = LineSamples(*material).batch(1, random.Random(3))
+        batch = [lines._replace(labels=lines.labels.clamp(max=99), anchors=lines.anchors[:0]), 1]
+
+    def loss_at(*_):
+        losses.append(network.loss(*batch))
+        return losses[-1]
+
+    run_steps(network, loss_at, 4, tmp_path / "checkpoint.pt", seed=0)
+    assert losses[-1] < losses[0]
+    if part == "locator":
+        train.export_locator(network, tmp_path)
+    else:
+        train.export_recognizer(network, "abc", tmp_path)
+    session = onnxruntime.InferenceSession(
+        tmp_path / (MSRD_LOCATOR if part == "locator" else MSRD_RECOGNIZER).name
+    )
+    served = session.run(None, {session.get_inputs()[0].name: example.numpy()})[-1]
+    expected = network(example) if part == "locator" else network(example)[1]
+    np.testing.assert_allclose(served, expected.detach(), atol=0.01, rtol=0.01)
+
+
+def test_measures_of_known_readings():
+    def box(left):
+        return [(left, 0), (left + 50, 0), (left + 50, 10), (left, 10)]
+
+    truth = [
+        TrueLine(quad=box(0), text="ＡB c"),
+        TrueLine(quad=box(100), text="de"),
+        TrueLine(quad=box(200), text="###", ignore=True),
+    ]
+    found = [
+        Line(quad=box(left), text=text, confidence=1) for left, text in ((2, "abc"), (200, "xy"))
+    ]
+    assert rates(tally_page(truth, found)) == {
+        "detection_f1": 0.6667,
+        "line_accuracy": 0.5,
+        "character_f1": 0.6,
+    }
+    assert rates(tally_line("正品保障", "正品保证"))["character_accuracy"] == 0.75
+
+
+def test_evaluate_scores_an_engine_on_an_ocr_set(tmp_path):
+    (tmp_path / "a.png").write_bytes(encoded(page(["Road closed"])))
+    line = {"quad": [[20, 24], [175, 24], [175, 50], [20, 50]], "text": "Road closed"}
+    write_records(tmp_path / "labels.jsonl", [{"image": "a.png", "lines": [line]}])
+    result = json.loads(rumorwatch("evaluate", "--data", tmp_path, "--json").stdout)
+    assert (result["engine"], result["detection_f1"], result["character_f1"]) == ("msrd", 1, 1)
+    assert result["ms_per_image"] > 0

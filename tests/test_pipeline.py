@@ -1,0 +1,217 @@
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streams.decoding import KafkaRecord, decode_events, decode_jobs
+from streams.publish import messages_for
+from streams.relay import analyse_once, relay_once
+from tests.samples import (
+    ENGLISH,
+    IMAGES,
+    ORDINARY,
+    RUMOR,
+    data_uri,
+    demo_records,
+    events,
+    without_revision,
+)
+from workers.errors import ServiceDownError
+from workers.images.models import ImageModels
+from workers.joining import final_evidence
+from workers.records import threads_of
+from workers.store import verdicts
+from workers.store.outbox import Topic
+
+NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
+TABLES = "posts comments post_images image_analyses image_parts verdicts attention_maps outbox"
+
+
+def edit(text, minute):
+    return {"id": "p", "text": text, "edited_at": f"2026-05-01T08:{minute:02}:00Z"}
+
+
+def finish_images(pipeline):
+    while analyse_once(pipeline):
+        pass
+
+
+def stored(pipeline):
+    return without_revision(verdicts.current(pipeline.database))
+
+
+def offline(pipeline, scorer, sent):
+    return without_revision(map(scorer.score, final_evidence(threads_of(sent), pipeline.images)))
+
+
+@pytest.fixture
+def alerts(query):
+    statement = "SELECT payload FROM outbox WHERE topic = 'alerts' ORDER BY id"
+    return lambda: [json.loads(payload) for (payload,) in query(statement)]
+
+
+def test_text_is_scored_at_once_and_each_later_piece_gives_a_revision(pipeline, query):
+    (first,) = pipeline.take_events(events({"id": "p", "text": ORDINARY, "images": [NOTICE]}))
+    assert first.notes == ["image 0 is left out: not analysed yet"]
+    finish_images(pipeline)
+    pipeline.take_events(events({"id": "c", "post_id": "p", "text": "假的"}))
+    assert query("SELECT revision, used FROM verdicts ORDER BY 1") == [
+        (1, ["text"]),
+        (2, ["text", "image", "ocr"]),
+        (3, ["text", "image", "ocr", "comments"]),
+    ]
+    maps = query("SELECT explanation FROM attention_maps ORDER BY revision")
+    assert [len(explanation["images"]) for (explanation,) in maps] == [0, 1, 1]
+    assert query("SELECT ocr_engine, encoder FROM image_analyses") == [("msrd", "resnet50")]
+
+
+def test_replay_writes_no_second_revision_and_no_second_alert(pipeline, query, alerts):
+    comments = [{"id": "c", "text": "假的"}]
+    sent = events({"id": "p", "text": RUMOR, "images": [NOTICE, "x.png"], "comments": comments})
+    for _ in range(3):
+        pipeline.take_events(sent)
+        finish_images(pipeline)
+    assert query("SELECT count(*) FROM verdicts") == [(2,)]
+    assert [alert["state"] for alert in alerts()] == ["open"]
+
+
+def test_one_alert_opens_is_retracted_and_reopens_with_edits(pipeline, alerts):
+    for record in (edit(RUMOR, 1), edit(ORDINARY, 3), edit(RUMOR, 2), edit(RUMOR, 4)):
+        pipeline.take_events(events(record))
+    assert [alert["state"] for alert in alerts()] == ["open", "retracted", "reopened"]
+    assert len({alert["alert_id"] for alert in alerts()}) == 1
+
+
+def test_history_alerts_only_when_asked_or_once_the_post_turns_up_live(pipeline, alerts):
+    post = events({"id": "p", "text": RUMOR})
+    assert pipeline.take_history(post, may_alert=False)[0].decision == "alert"
+    assert alerts() == []
+    assert pipeline.take_events(post) == []
+    pipeline.take_history(events({"id": "q", "text": RUMOR}), may_alert=True)
+    assert [alert["post_id"] for alert in alerts()] == ["p", "q"]
+
+
+def test_deletion_leaves_only_the_id_and_a_replay_does_not_undo_it(pipeline, query, alerts):
+    sent = events({"id": "p", "text": RUMOR, "images": [NOTICE], "comments": [{"id": "c"}]})
+    for batch in (sent, events({"id": "p", "deleted": True}), sent):
+        pipeline.take_events(batch)
+        finish_images(pipeline)
+    counts = {table: query(f"SELECT count(*) FROM {table}")[0][0] for table in TABLES.split()}
+    assert counts == dict.fromkeys(counts, 0) | {"posts": 1, "outbox": 1}
+    assert query("SELECT text FROM posts") == [(None,)]
+    assert [(alert["state"], alert["text"]) for alert in alerts()] == [("retracted", "")]
+
+
+def test_image_is_analysed_once_for_all_posts_and_all_runs(new_pipeline, monkeypatch, query):
+    calls, analyse = [], ImageModels.analyse
+    monkeypatch.setattr(ImageModels, "analyse", lambda *a: calls.append(1) or analyse(*a))
+    for run in "ab":
+        with new_pipeline(media_dir=IMAGES) as pipeline:
+            images = [NOTICE, "notice-quake.webp"] * 9
+            pipeline.take_events(events(*({"id": run + n, "images": images} for n in "123")))
+            finish_images(pipeline)
+    assert len(calls) == 1
+    assert query("SELECT count(*) FROM post_images WHERE digest IS NOT NULL") == [(6 * 18,)]
+
+
+def test_live_post_cannot_name_a_local_file(pipeline):
+    path = str(IMAGES / "notice-quake.webp")
+    pipeline.take_events(events({"id": "p", "text": ENGLISH, "images": [path]}))
+    finish_images(pipeline)
+    assert stored(pipeline)["p"]["ocr_text"] == ""
+    assert "RUMORWATCH_MEDIA_DIR" in stored(pipeline)["p"]["notes"][0]
+
+
+def test_comments_outside_the_sample_are_counted_without_a_revision(pipeline):
+    def comments(numbers, hour):
+        time = f"2026-05-01T{hour}:00:00Z"
+        return events(
+            *({"id": n, "post_id": "p", "text": "嗯", "created_at": time} for n in numbers)
+        )
+
+    pipeline.take_events(events({"id": "p", "text": RUMOR}) + comments(range(3000), 10))
+    written = [pipeline.take_events(comments([number], 11)) for number in range(3000, 3020)]
+    assert sum(map(len, written)) <= 2
+    assert stored(pipeline)["p"]["comments_seen"] == 3020
+
+
+def test_text_with_nul_and_half_a_surrogate_is_stored_and_scored(pipeline):
+    (verdict,) = pipeline.take_events(events({"id": "😀" * 256, "text": "\0\ud83d%s'" + RUMOR}))
+    pipeline.take_events(events({"id": "😁" * 256, "post_id": "😀" * 256, "text": "\0假的"}))
+    assert verdict.decision == "alert"
+    assert stored(pipeline)["😀" * 256]["comments_seen"] == 1
+
+
+def _hard_feed():
+    feed = demo_records()
+    feed += [
+        {"id": n, "post_id": "fictional-02", "text": f"求证{'！' * (n % 7)}"} for n in range(90)
+    ]
+    feed += [
+        {"id": 5, "post_id": "fictional-02", "deleted": True},
+        {"id": 6, "post_id": "fictional-02", "text": "改过了", "edited_at": "2026-05-02T00:00:00Z"},
+        {"id": "fictional-11", "deleted": True},
+        {"id": "fictional-12", "text": "同一时刻的另一个版本"},
+        {"id": "fictional-05", "text": "换了图", "images": [NOTICE, "/none.png"], "edited_at": 1e9},
+        {"id": "stray", "post_id": "never", "text": "…"},
+    ]
+    return events(*feed)
+
+
+def _deliver(pipeline, messages):
+    records = [KafkaRecord(topic, 0, 0, None, payload.encode()) for topic, _, payload in messages]
+    pipeline.take_events(*decode_events(r for r in records if r.topic != Topic.IMAGES))
+    pipeline.take_image_jobs(*decode_jobs(r for r in records if r.topic == Topic.IMAGES))
+
+
+@settings(max_examples=4)
+@given(st.integers())
+def test_shuffled_repeated_and_split_over_two_runs_gives_the_same_verdicts(
+    new_pipeline, scorer, query, seed
+):
+    query(f"TRUNCATE alerts, {', '.join(TABLES.split())}")
+    dice, sent = random.Random(seed), _hard_feed()
+    messages = list(messages_for(sent))
+    messages += dice.sample(messages, len(messages) // 2)
+    dice.shuffle(messages)
+    cut = dice.randrange(len(messages))
+    for run in (messages[:cut], messages[cut:]):
+        with new_pipeline() as pipeline, ThreadPoolExecutor(3) as workers:
+            size = dice.randint(5, 60)
+            batches = [run[at : at + size] for at in range(0, len(run), size)]
+            list(workers.map(lambda batch, p=pipeline: _deliver(p, batch), batches))
+            finish_images(pipeline)
+    with new_pipeline() as pipeline:
+        final = stored(pipeline)
+        assert final == offline(pipeline, scorer, sent)
+    covered = {
+        post_id for (post_id,) in query("SELECT post_id FROM alerts WHERE state <> 'retracted'")
+    }
+    assert (
+        covered
+        == {id_ for id_, verdict in final.items() if verdict["decision"] == "alert"}
+        != set()
+    )
+
+
+def test_outbox_rows_stay_until_the_broker_confirms(new_pipeline, query):
+    def refuse(_):
+        raise ServiceDownError("the broker is down")
+
+    with new_pipeline(kafka="unused:1") as pipeline:
+        pipeline.take_events(events({"id": "p", "text": RUMOR}))
+        with pytest.raises(ServiceDownError):
+            relay_once(pipeline.database, refuse)
+        delivered = []
+        relay_once(pipeline.database, delivered.extend)
+    assert [message.topic for message in delivered] == [Topic.VERDICTS, Topic.ALERTS]
+    assert query("SELECT count(*) FROM outbox") == [(0,)]
+
+
+def test_lost_connection_is_an_outage_and_the_next_try_works(pipeline, query):
+    with pytest.raises(ServiceDownError):
+        query("SELECT pg_terminate_backend(pg_backend_pid())")
+    assert len(pipeline.take_events(events({"id": "p", "text": ORDINARY}))) == 1
