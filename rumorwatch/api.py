@@ -10,7 +10,7 @@ from workers.images.resolver import ImageResolver
 from workers.joining import final_evidence
 from workers.records import Event, Thread, parse_record, threads_of
 from workers.scoring.scorer import Scorer
-from workers.settings import load_settings
+from workers.settings import Settings, load_settings
 from workers.verdict import Verdict
 
 __all__ = ["BadRecordError", "Rumorwatch", "Verdict", "score"]
@@ -21,8 +21,9 @@ Records = Iterable[Mapping[str, Any]]
 class Rumorwatch:
     """Keeps the models loaded between calls. Threads may share it. Close it, or use `with`."""
 
-    def __init__(self, model: str | Path | None = None) -> None:
-        settings = load_settings()
+    def __init__(self, model: str | Path | None = None, settings: Settings | None = None) -> None:
+        """By default, the shipped model and the RUMORWATCH_* variables."""
+        settings = settings or load_settings()
         self._scorer = Scorer(Path(model) if model else settings.model)
         self._images = ImageResolver(settings)
 

@@ -72,7 +72,7 @@ def measure(folder: Path, read_page: PageReader, read_line: LineReader) -> dict[
     """An image at a time, from encoded bytes."""
     labels = _labels(folder / "labels.jsonl")
     tally: Counter[str] = Counter()
-    began, began_cpu = time.perf_counter(), time.process_time()
+    times = stopwatch()
     for label in track(labels, f"Reading {folder.name}"):
         encoded = (folder / label.image).read_bytes()
         try:
@@ -82,12 +82,15 @@ def measure(folder: Path, read_page: PageReader, read_line: LineReader) -> dict[
                 tally.update(tally_line(label.text, read_line(encoded)))
         except BadImageError as error:
             raise SetupError(f"{folder / label.image}: {error}") from error
-    seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - began_cpu
-    return {
-        "images": len(labels),
-        **rates(tally),
-        "ms_per_image": round(1000 * seconds / len(labels), 1),
-        "cpu_ms_per_image": round(1000 * cpu_seconds / len(labels), 1),
+    return {"images": len(labels), **rates(tally), **times(len(labels))}
+
+
+def stopwatch() -> Callable[[int], dict[str, float]]:
+    """Call the result with the number of images read since."""
+    began, began_cpu = time.perf_counter(), time.process_time()
+    return lambda images: {
+        "ms_per_image": round(1000 * (time.perf_counter() - began) / images, 1),
+        "cpu_ms_per_image": round(1000 * (time.process_time() - began_cpu) / images, 1),
     }
 
 

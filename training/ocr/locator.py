@@ -54,8 +54,8 @@ class Locator(nn.Module):
         fine, middle, coarse = self.trunk(images)
         coarse = self.reduce(coarse)
         maps = self.merge16(torch.cat([coarse, *(branch(coarse) for branch in self.pyramid)], 1))
-        maps = self.merge8(torch.cat([functional.interpolate(maps, scale_factor=2), middle], 1))
-        maps = self.merge4(torch.cat([functional.interpolate(maps, scale_factor=2), fine], 1))
+        maps = self.merge8(torch.cat([functional.interpolate(maps, middle.shape[2:]), middle], 1))
+        maps = self.merge4(torch.cat([functional.interpolate(maps, fine.shape[2:]), fine], 1))
         logits: Tensor = self.classes(maps)
         return logits
 

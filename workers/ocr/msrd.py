@@ -34,7 +34,8 @@ def line_grey(line: Array) -> Array:
     """Project colours on the axis of their greatest variance: red on green keeps its contrast."""
     colours = line.reshape(-1, 3).astype(np.float32)
     axis = cv2.PCACompute(colours[::3], np.empty(0), maxComponents=1)[1][0]
-    return np.asarray(colours @ (axis * np.copysign(3**-0.5, axis.sum()))).reshape(line.shape[:2])
+    weights = axis * np.float32(np.copysign(3**-0.5, axis.sum()))
+    return np.asarray(cv2.transform(colours.reshape(line.shape), weights[None]))
 
 
 class MsrdLocator(MapLocator):
