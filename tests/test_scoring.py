@@ -114,10 +114,19 @@ def test_comment_sample_is_bounded_and_ignores_order():
     assert first == Evidence.gather("p", RUMOR, [], random.Random(1).sample(comments, 300))
 
 
-def test_longest_text_is_scored_with_a_note_and_fits_in_a_kafka_message(scorer):
-    verdict = scorer.score(Evidence("p", (RUMOR * 3000)[:100_000]))
-    assert "only the first 2048 words" in verdict.notes[0]
+def test_claim_at_the_end_of_the_longest_text_is_found_and_explained(scorer):
+    text = (ORDINARY * 5000)[: 100_000 - 6 * len(RUMOR)] + 6 * RUMOR
+    verdict = scorer.score(Evidence("p", text))
+    assert verdict.decision != "pass"
+    assert min(word.start for word in verdict.explanation.words) > 99_000
     assert len(verdict.model_dump_json().encode()) < 100_000
+
+
+def test_traditional_characters_and_markup_score_as_the_plain_text(scorer):
+    texts = ["医院封锁消息 & 赶紧转发", '<a href="/n/x">醫院</a>封鎖消息 &amp; 趕緊轉發<br />']
+    plain, dressed = (scorer.score(Evidence("p", text)) for text in texts)
+    assert plain.score == dressed.score
+    assert dressed.explanation.words[0].text == "醫院"
 
 
 def test_bundle_of_a_newer_format_or_with_a_file_missing_is_refused(tmp_path):

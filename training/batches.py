@@ -15,7 +15,6 @@ from workers.scoring.reading import Reading
 from workers.scoring.words import PADDING, UNKNOWN
 
 BATCH_SIZE = 64
-TRAINING_WORDS = 192
 TRAINING_COMMENTS = 16
 WORD_DROPOUT = 0.15
 
@@ -40,7 +39,8 @@ class Batch(NamedTuple):
 def batches(examples: Sequence[Example], dice: random.Random | None = None) -> Iterator[Batch]:
     """Posts of like length together, and those with an image apart from those without.
 
-    With dice, for training: shuffled, with words dropped, and a few of each post's comments.
+    A long post is seen through its first window. With dice, for training: shuffled, with words
+    dropped, and a few of each post's comments.
     """
     groups: list[list[int]] = []
     for has_image in (False, True):
@@ -61,19 +61,20 @@ def _collate(indices: list[int], examples: list[Example], dice: random.Random | 
     if dice:
         counts = [dice.choice([1, 4, *[TRAINING_COMMENTS] * 6]) for _ in threads]
         threads = [dice.sample(t, min(len(t), n)) for t, n in zip(threads, counts, strict=True)]
-    words = _padded([example.reading.ids[:TRAINING_WORDS] for example in examples])
+    windows = [(example.reading, example.reading.windows()[0]) for example in examples]
+    words = _padded([[reading.ids[at] for at in window] for reading, window in windows])
     comments = None
     if most := max(map(len, threads)):
         rows = [row for thread in threads for row in thread + [[]] * (most - len(thread))]
-        comments = _padded(rows).unflatten(0, (len(threads), most))
+        comments = _padded(rows).reshape(len(threads), most, -1)
     if dice:
-        for ids in filter(lambda ids: ids is not None, (words, comments)):
+        for ids in [words] if comments is None else [words, comments]:
             ids[(torch.rand(ids.shape, device=DEVICE) < WORD_DROPOUT) & (ids != PADDING)] = UNKNOWN
     regions = None
     if images:
         regions = torch.from_numpy(np.stack([image.regions() for image in images]))[:, None]
         regions = regions.to(DEVICE, torch.float32)
-    kinds = _padded([example.reading.kinds[:TRAINING_WORDS] for example in examples])
+    kinds = _padded([[reading.kinds[at] for at in window] for reading, window in windows])
     labels = torch.tensor([int(example.is_rumor) for example in examples], device=DEVICE)
     return Batch(indices, words, kinds, comments, regions, labels)
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
-import numpy as np
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 from torch.nn import functional
 
 from training.batches import Batch, Example, batches
+from training.calibrate import calibrate
 from training.clkd.losses import Learner, student_loss, teacher_loss
 from training.clkd.network import EMBEDDING, REGION_CHANNELS, ClkdImrd
 from training.datasets import LabelledPost
@@ -36,7 +36,6 @@ log = logging.getLogger(__name__)
 METHOD = "clkd-imrd"
 EVERYTHING = Sight(image=True, comments=True)
 TEACHER_RATE, STUDENT_RATE = 2e-3, 1e-3
-ALERT_FALSE_ALARMS, REVIEW_FALSE_ALARMS = 0.01, 0.05
 MIN_LANGUAGE_SHARE = 0.05
 
 
@@ -50,11 +49,11 @@ def train_clkd(
     train_posts += chatter(train_posts, seed)
     evidence = evidence_of(train_posts + dev_posts, settings)
     train_evidence, dev_evidence = evidence[: len(train_posts)], evidence[len(train_posts) :]
+    vocabulary = build_vocabulary(texts_of(train_evidence))
     shown = [item.fingerprint(METHOD) for item in evidence]
-    recipe = repr([seed, epochs, shown, [item.is_rumor for item in train_posts + dev_posts]])
+    recipe = repr([seed, shown, [item.is_rumor for item in train_posts], vocabulary.counts])
     work = settings.home / "checkpoints" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
-    vocabulary = build_vocabulary(texts_of(train_evidence))
     train = examples_of(train_posts, train_evidence, vocabulary)
     dev = examples_of(dev_posts, dev_evidence, vocabulary)
     log.info("%d training posts, %d dev posts, %d words", len(train), len(dev), len(vocabulary))
@@ -72,11 +71,13 @@ def train_clkd(
     teacher.embedding.weight.data = teacher.embedding.weight.data.half().float()  # As shipped.
     lessons = _logits(teacher, train, EVERYTHING)
     schedule = Schedule(max(1, epochs // 3), STUDENT_RATE, seed, patience=1)
+    taught = work / hashlib.sha256(lessons.cpu().numpy().tobytes()).hexdigest()[:16]
     students = {
-        sight: _distil(teacher, sight, lessons, train, dev, schedule, work)
+        sight: _distil(teacher, sight, lessons, train, dev, schedule, taught)
         for sight in _sights(train)
     }
-    return _write_bundle(students, vocabulary, train, dev, seed, out)
+    _write_bundle(students, vocabulary, train, seed, out)
+    return calibrate(out, dev_evidence, [item.is_rumor for item in dev_posts])
 
 
 def _word_vectors(train: list[Example], vocabulary: Vocabulary, seed: int, path: Path) -> Tensor:
@@ -133,25 +134,11 @@ def _write_bundle(
     students: dict[Sight, Learner],
     vocabulary: Vocabulary,
     train: list[Example],
-    dev: list[Example],
     seed: int,
     out: Path,
-) -> Card:
-    is_rumor = np.array([example.is_rumor for example in dev])
-    highest, figures = np.zeros(len(dev)), {}
+) -> None:
     for sight, student in students.items():
-        scores = _logits(student, dev, sight).softmax(dim=1)[:, 1].cpu().numpy()
-        serves = np.array([_has(example, sight) for example in dev])
-        highest = np.maximum(highest, scores * serves)
-        if serves.any():
-            accuracy = round(float(((scores >= 0.5) == is_rumor)[serves].mean()), 4)
-            figures[sight.graph] = {"dev_posts": int(serves.sum()), "dev_accuracy": accuracy}
         export_student(student.network, sight, out / sight.graph)
-    # A post meets several students as its evidence arrives, and any of them may raise an alert.
-    alert, review = np.quantile(
-        highest[~is_rumor], [1 - ALERT_FALSE_ALARMS, 1 - REVIEW_FALSE_ALARMS]
-    )
-
     vectors = save({"words": next(iter(students.values())).embedding.weight.detach().cpu().half()})
     (out / bundle.EMBEDDINGS).write_bytes(vectors)
     (out / bundle.VOCABULARY).write_bytes(vocabulary.to_bytes())
@@ -165,17 +152,12 @@ def _write_bundle(
             name for name, n in languages.items() if n >= MIN_LANGUAGE_SHARE * len(train)
         ),
         graphs=[sight.graph for sight in students],
-        thresholds=Thresholds(alert=round(max(alert, 0.5), 4), review=round(max(review, 0.5), 4)),
+        thresholds=Thresholds(alert=1, review=1),
         data=dict(sorted(Counter(example.source for example in train).items())),
         seed=seed,
-        figures=figures,
+        figures={},
     )
-    (out / bundle.CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    return card
-
-
-def _has(example: Example, sight: Sight) -> bool:
-    return bool(example.images) >= sight.image and bool(example.reading.comments) >= sight.comments
+    card.save(out)
 
 
 def export_student(network: ClkdImrd, sight: Sight, path: Path) -> None:

@@ -40,6 +40,9 @@ class Card(BaseModel):
     seed: int
     figures: dict[str, Any]
 
+    def save(self, folder: Path) -> None:
+        (folder / CARD).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
 
 class Sight(NamedTuple):
     """What a graph sees besides the text."""
@@ -90,7 +93,10 @@ class Bundle:
         regions: Sequence[Array],
     ) -> Prediction:
         """One post at a time, so that its score cannot depend on the batch it came in."""
-        inputs = {"words": self._embeddings[list(ids)], "kinds": np.array(kinds, np.int64)}
+        inputs: dict[str, Array] = {
+            "words": self._embeddings[list(ids)],
+            "kinds": np.array(kinds, np.int64),
+        }
         if comments:
             padded = np.full((len(comments), max(map(len, comments))), PADDING)
             for row, comment in zip(padded, comments, strict=True):

@@ -6,6 +6,7 @@ import numpy as np
 
 from workers.images.analysis import GRID, joined_text
 from workers.limits import MAX_TEXT_CHARACTERS
+from workers.network import Array
 from workers.scoring.bundle import SHIPPED, Bundle, Prediction, Sight
 from workers.scoring.evidence import SAMPLED_COMMENTS, Evidence
 from workers.scoring.reading import Reading, read
@@ -65,9 +66,7 @@ class Scorer:
             if analysis.features and analysis.models.encoder == self.card.image_encoder
         }
         comments = reading.comments if self._bundle.can_see(Sight(bool(images), True)) else {}
-        prediction = self._bundle.predict(
-            reading.ids, reading.kinds, list(comments.values()), list(images.values())
-        )
+        prediction = self._predict(reading, list(comments.values()), list(images.values()))
         verdict.score = round(prediction.score, 4)
         verdict.decision = self._decide(verdict.score)
         seen: dict[Modality, object] = {
@@ -89,9 +88,22 @@ class Scorer:
                 for place, row in zip(images, prediction.regions, strict=True)
             ],
         )
-        verdict.notes += reading.notes
         if comments and evidence.is_sampled:
             verdict.notes.append(f"a sample of {SAMPLED_COMMENTS} comments was scored")
+
+    def _predict(
+        self, reading: Reading, comments: list[list[int]], regions: list[Array]
+    ) -> Prediction:
+        """The window that is most like a rumor speaks for the post."""
+
+        def predict(window: list[int]) -> tuple[Prediction, list[int]]:
+            ids, kinds = [reading.ids[at] for at in window], [reading.kinds[at] for at in window]
+            return self._bundle.predict(ids, kinds, comments, regions), window
+
+        prediction, window = max(map(predict, reading.windows()), key=lambda pair: pair[0].score)
+        weights = np.zeros(len(reading.ids))
+        weights[window] = prediction.words
+        return prediction._replace(words=weights)
 
     def _decide(self, score: float) -> Decision:
         if score >= self.card.thresholds.alert:
@@ -115,7 +127,8 @@ def _image_notes(evidence: Evidence) -> list[str]:
 def _word_weights(text: str, reading: Reading, prediction: Prediction) -> list[WordWeight]:
     weights = prediction.words[: len(reading.message)]
     explained = []
-    for index in np.sort(np.argsort(-weights, kind="stable")[:EXPLAINED_WORDS]).tolist():
+    heaviest = np.argsort(-weights, kind="stable")[:EXPLAINED_WORDS]
+    for index in np.sort(heaviest[weights[heaviest] > 0]).tolist():
         _, start, end = reading.message[index]
         word, weight = text[start:end][:EXPLAINED_CHARACTERS], round(float(weights[index]), 4)
         explained.append(WordWeight(start=start, end=end, text=word, weight=weight))
@@ -130,4 +143,5 @@ def _line_weights(reading: Reading, prediction: Prediction) -> list[LineWeight]:
             text = line.text[:EXPLAINED_CHARACTERS]
             lines[key] = LineWeight(image=place, quad=line.quad, text=text, weight=0)
         lines[key].weight = round(lines[key].weight + weight, 4)
-    return sorted(lines.values(), key=lambda line: -line.weight)[:EXPLAINED_LINES]
+    weighed = [line for line in lines.values() if line.weight]
+    return sorted(weighed, key=lambda line: -line.weight)[:EXPLAINED_LINES]

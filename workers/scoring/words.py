@@ -1,5 +1,6 @@
 """Text to words, each with its place in the text as it was sent."""
 
+import html
 import io
 import re
 import unicodedata
@@ -7,6 +8,8 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+import opencc
 
 with warnings.catch_warnings(action="ignore"):  # It has invalid escapes and uses pkg_resources.
     import jieba
@@ -20,9 +23,11 @@ _NOT_CONTENT = re.compile(
     r"|(?<![a-z0-9.-])[a-z0-9.-]{1,80}\.(?:com|cn|net|org)(?![a-z])(?:/[!-~]*)?"
     r"|(?:(?<![a-z])rt ?|回复|//)?@[\w-]{1,30}(?![\w-]):?"
     r"|(?<![a-z])(?:link|url)(?![a-z])"
-    r"|&(?:amp|lt|gt|quot|nbsp);"
-    r"|转发微博|轉發微博|网页链接"
+    r"|</?(?:a|b|br|div|em|i|img|p|span|strong)"
+    r"(?: [a-z-]{1,20}=[\"'][^<>\"']{0,500}[\"']){0,9} ?/?>"
+    r"|转发微博|网页链接"
 )
+_ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{1,6}|#x[0-9a-f]{1,5});")
 _HAN = "\u3400-\u9fff"
 _PIECES = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}]+(?:'[a-z]{{1,2}}\b)?|\S")
 
@@ -34,11 +39,14 @@ class Word(NamedTuple):
 
 
 class _Folding(dict[int, str]):
-    """For str.translate: lower case and plain forms, one character for one; invisibles go."""
+    """For str.translate: lower case, plain and simplified forms, one for one; invisibles go."""
+
+    _simplify = opencc.OpenCC("t2s").convert
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
         folded = unicodedata.normalize("NFKC", character).lower().replace("’", "'")
+        folded = self._simplify(folded) if "\u3400" <= folded <= "\u9fff" else folded
         is_invisible = unicodedata.category(character) == "Cf" or character in "\ufe0f\ufffd"
         self[code] = "" if is_invisible else folded if len(folded) == 1 else character
         return self[code]
@@ -48,8 +56,9 @@ _FOLDING = _Folding()
 
 
 def content(text: str) -> str:
-    """The folded text, with names and links blanked out."""
-    return _NOT_CONTENT.sub(lambda found: " " * len(found[0]), text.translate(_FOLDING))
+    """The folded text, with names, links and markup blanked out."""
+    text = _NOT_CONTENT.sub(lambda found: " " * len(found[0]), text.translate(_FOLDING))
+    return _ENTITY.sub(lambda found: html.unescape(found[0]).ljust(len(found[0])), text)
 
 
 def split_words(text: str, cut_chinese: Callable[[str], Sequence[str]]) -> Iterator[Word]:
