@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from tests.samples import IMAGES, data_uri, encoded, page
+from streams.relay import analyse_once
+from tests.samples import IMAGES, data_uri, encoded, events, page
 from workers import hub, limits
 from workers.errors import BadImageError, ModelUnavailableError
 from workers.images import download, encoder
@@ -30,7 +31,8 @@ class Host(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         kind, _, target = self.path[1:].partition("/")
-        self.send_response({"to": 302, "loop": 302, "gone": 404}.get(kind, 200))
+        busy = 503 if self.server.requests.count(self.path) < 3 else 200
+        self.send_response({"to": 302, "loop": 302, "gone": 404, "busy": busy}.get(kind, 200))
         self.send_header("Location", target or self.path)
         self.end_headers()
         with suppress(OSError):
@@ -110,6 +112,27 @@ def test_downloads_follow_redirects_within_a_size_cap_and_a_deadline(resolve, mo
         "over the limit of 20 MiB",
         "no download within 3 s",
     ]
+
+
+def test_passing_failure_is_tried_again_and_revises_the_verdict(new_pipeline, query, monkeypatch):
+    monkeypatch.setattr(limits, "RETRY_SECONDS", (0, 0, 0))
+    with image_host() as host, new_pipeline(allow_private_urls=True) as pipeline:
+        images = [f"{host.url}/busy", f"{host.url}/gone"]
+        pipeline.take_events(events({"id": "p", "text": "Look at this", "images": images}))
+        while analyse_once(pipeline) or pipeline.queue_retries():
+            pass
+    assert sorted(host.requests) == ["/busy"] * 3 + ["/gone"]
+    assert query("SELECT ocr_text, notes[1] FROM verdicts ORDER BY revision")[1:] == [
+        ("", "image 0 is left out: cannot download (HTTP 503)"),
+        ("Water is safe to drink", "image 1 is left out: cannot download (HTTP 404)"),
+    ]
+
+
+def test_only_weibos_image_hosts_get_its_referer():
+    assert download.headers_for("https://wx1.sinaimg.cn/orj960/a") == {
+        "Referer": "https://weibo.com/"
+    }
+    assert download.headers_for("https://example.com/wx1.sinaimg.cn") == {}
 
 
 def test_malformed_references_give_a_reason(resolve):

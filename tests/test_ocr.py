@@ -1,5 +1,7 @@
 """One suite for both engines."""
 
+import io
+
 import numpy as np
 import onnx
 import pytest
@@ -72,6 +74,13 @@ def test_vertical_chinese_is_read_downwards(read):
     assert joined_text(read(encoded(image))) == "紧急通知"
 
 
+def test_tiny_image_and_thin_strip_are_read(read):
+    word = page(["Closed"], (140, 70)).crop((14, 18, 114, 56)).resize((50, 19))
+    strip = page(LINES[:1], (900, 70), font_size=16).crop((0, 20, 900, 42))
+    assert likeness(read(encoded(word)), ["Closed"]) > 0.8
+    assert likeness(read(encoded(strip)), LINES[:1]) > 0.9
+
+
 def test_image_with_no_text_gives_none(read):
     landscape = Image.open(IMAGES / "photo-sunset.webp").crop((0, 0, 640, 380))
     assert read(encoded(landscape)) == read(encoded(page([]))) == []
@@ -83,6 +92,23 @@ def _turned():
     return encoded(page(LINES).rotate(90, expand=True), "JPEG", exif=exif)
 
 
+def _heic():
+    import pillow_heif
+
+    file = io.BytesIO()
+    pillow_heif.from_pillow(page(LINES)).save(file)
+    return file.getvalue()
+
+
+def _animated():
+    """The text builds up over two frames in the middle of many."""
+    frames = [page([]) for _ in range(40)]
+    for number, frame in enumerate(frames):
+        frame.putpixel((number, 0), (0, 0, 0))
+    frames[17:19] = page(LINES[:1]), page(LINES)
+    return encoded(frames[0], "GIF", save_all=True, append_images=frames[1:])
+
+
 FORMS = {
     "cmyk": lambda: encoded(page(LINES).convert("CMYK"), "JPEG"),
     "progressive": lambda: encoded(page(LINES), "JPEG", progressive=True),
@@ -92,7 +118,10 @@ FORMS = {
     "dark on clear": lambda: encoded(page(LINES, mode="RGBA", paper=(0, 0, 0, 0))),
     "light on clear": lambda: encoded(page(LINES, mode="LA", ink=(255, 255), paper=(255, 0))),
     "avif": lambda: encoded(page(LINES), "AVIF"),
+    "webp": lambda: encoded(page(LINES), "WEBP"),
+    "heic": _heic,
     "gif": lambda: encoded(page(LINES), "GIF"),
+    "animated gif": _animated,
 }
 
 

@@ -9,6 +9,10 @@ class BadImageError(ValueError):
     """This image cannot be had or read. Its post is scored without it, with a note."""
 
 
+class PassingImageError(BadImageError):
+    """Its host may do better later, so the download is tried again."""
+
+
 class SetupError(RuntimeError):
     """The command cannot run. The message says what to change."""
 
@@ -19,3 +23,7 @@ class ModelUnavailableError(SetupError):
 
 class ServiceDownError(RuntimeError):
     """A service did not answer. The work is good and must be tried again."""
+
+
+class UnknownFileError(ValueError):
+    """None of this file can be read as posts. It is named, and other files go on."""

@@ -58,5 +58,9 @@ ImageOutcome = ImageAnalysis | str
 """An image's analysis, or the reason why there is none."""
 
 
+class PassingProblem(str):
+    """A reason that may not last."""
+
+
 def digest_of(encoded: bytes) -> str:
     return hashlib.sha256(encoded).hexdigest()

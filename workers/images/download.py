@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from workers import limits
-from workers.errors import BadImageError
+from workers.errors import BadImageError, PassingImageError
 from workers.images.references import TOO_LARGE
 
 # IPv6 ranges that gateways translate to the IPv4 address in their last 32 bits.
@@ -31,13 +31,21 @@ def is_public(host: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
+def headers_for(url: str) -> dict[str, str]:
+    """Weibo's image hosts answer 403 without a Referer."""
+    is_weibo = (URL(url).host or "").endswith(".sinaimg.cn")
+    return {"Referer": "https://weibo.com/"} if is_weibo else {}
+
+
 class Downloader:
     """Create, use and close it on one event loop."""
 
     def __init__(self, allow_private: bool) -> None:
         self._allow_private = allow_private
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(socket_factory=self._socket),
+            connector=aiohttp.TCPConnector(
+                socket_factory=self._socket, limit_per_host=limits.DOWNLOADS_PER_HOST
+            ),
             timeout=aiohttp.ClientTimeout(total=limits.DOWNLOAD_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "rumorwatch", "Accept-Encoding": "identity"},
@@ -54,22 +62,21 @@ class Downloader:
     async def get(self, url: str) -> bytes:
         """Raises BadImageError."""
         try:
-            # Weibo's image hosts answer 403 without it.
-            is_weibo = (URL(url).host or "").endswith(".sinaimg.cn")
-            headers = {"Referer": "https://weibo.com/"} if is_weibo else {}
             request = self._session.get(
-                url, headers=headers, max_redirects=limits.MAX_REDIRECTS + 1
+                url, headers=headers_for(url), max_redirects=limits.MAX_REDIRECTS + 1
             )
             async with request as response:
                 return await _body(response)
-        except TimeoutError as error:
-            raise BadImageError(f"no download within {limits.DOWNLOAD_SECONDS:g} s") from error
         except BadImageError:
             raise
+        except TimeoutError as error:
+            raise PassingImageError(f"no download within {limits.DOWNLOAD_SECONDS:g} s") from error
         except (aiohttp.ClientError, ValueError) as error:
-            cause = getattr(error, "os_error", None)
-            reason = cause if isinstance(cause, _PrivateAddressError) else type(error).__name__
-            raise BadImageError(f"cannot download ({reason})") from error
+            if isinstance(cause := getattr(error, "os_error", None), _PrivateAddressError):
+                raise BadImageError(f"cannot download ({cause})") from error
+            may_pass = isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError)
+            failure = PassingImageError if may_pass else BadImageError
+            raise failure(f"cannot download ({type(error).__name__})") from error
 
     async def close(self) -> None:
         await self._session.close()
@@ -77,7 +84,10 @@ class Downloader:
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:
     if response.status != 200:
-        raise BadImageError(f"cannot download (HTTP {response.status})")
+        may_pass = response.status in (408, 429) or response.status >= 500
+        raise (PassingImageError if may_pass else BadImageError)(
+            f"cannot download (HTTP {response.status})"
+        )
     if (response.content_length or 0) > limits.MAX_IMAGE_BYTES:
         raise BadImageError(TOO_LARGE)
     body = bytearray()

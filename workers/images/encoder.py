@@ -95,4 +95,4 @@ class _ResNetGraph:
         node = onnx.helper.make_node(operator, inputs, [f"step{len(self._nodes)}"])
         node.attribute.extend(onnx.helper.make_attribute(*item) for item in attributes.items())
         self._nodes.append(node)
-        return node.output[0]
+        return str(node.output[0])

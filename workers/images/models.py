@@ -3,10 +3,11 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from workers.errors import BadImageError
 from workers.images.analysis import ImageAnalysis, Line, ModelNames, digest_of
-from workers.images.decode import decode
+from workers.images.decode import decode, later_frames
 from workers.images.encoder import Encoder
 from workers.network import Array
 from workers.ocr.engine import Locator, Recognizer
@@ -38,7 +39,7 @@ class ImageModels:
                 models=self.names,
                 width=pixels[index].shape[1],
                 height=pixels[index].shape[0],
-                lines=lines,
+                lines=self._with_later_frames(lines, files[index]),
                 features=features,
             )
         return [results[index] for index in range(len(files))]
@@ -48,6 +49,14 @@ class ImageModels:
             return [[] for _ in images]
         locator, recognizer = self.reader
         return recognizer.recognize(images, locator.locate(images))
+
+    def _with_later_frames(self, lines: list[Line], encoded: bytes) -> list[Line]:
+        """An animation's text may come at any moment. What stays on show counts once."""
+        for frame in later_frames(encoded) if self.reader else ():
+            seen = [line.text for line in lines]
+            (found,) = self._read([frame])
+            lines = lines + [new for new in found if not get_close_matches(new.text, seen, 1, 0.9)]
+        return lines
 
     def _encode(self, images: list[Array]) -> Sequence[bytes | None]:
         if self.encoder is None:

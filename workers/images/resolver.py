@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from workers.errors import BadImageError
+from workers.errors import BadImageError, PassingImageError
 from workers.images.analysers import open_analyser
-from workers.images.analysis import ImageAnalysis, ImageOutcome, digest_of
+from workers.images.analysis import ImageAnalysis, ImageOutcome, PassingProblem, digest_of
 from workers.images.references import is_url, read_local, uploaded_digest
 from workers.settings import Settings
 
@@ -81,7 +81,7 @@ class ImageResolver:
                 encoded = await self._fetch(reference, within)
                 return await self._once(digest_of(encoded), encoded)
             except BadImageError as error:
-                return str(error)
+                return (PassingProblem if isinstance(error, PassingImageError) else str)(error)
 
     async def _fetch(self, reference: str, within: Path | None) -> bytes:
         if not is_url(reference):
