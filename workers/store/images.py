@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from workers.images.analysis import ImageAnalysis, ImageOutcome, ModelNames, digest_of
+from workers import limits
+from workers.images.analysis import (
+    ImageAnalysis,
+    ImageOutcome,
+    ModelNames,
+    PassingProblem,
+    digest_of,
+)
 from workers.images.parts import ImageJob
 from workers.images.references import UPLOAD
 from workers.records import DELETED, Post
@@ -73,11 +80,22 @@ def waiting(cursor: Cursor, ids: Collection[str]) -> list[str]:
     return [post_id for (post_id,) in cursor]
 
 
+def due_for_retry(cursor: Cursor) -> set[str]:
+    """The posts whose failed downloads are now to be tried again."""
+    cursor.execute(
+        """UPDATE post_images SET retry_at = NULL WHERE (post_id, position) IN (
+               SELECT post_id, position FROM post_images WHERE retry_at <= now()
+               LIMIT 1000 FOR UPDATE SKIP LOCKED)
+           RETURNING post_id"""
+    )
+    return {post_id for (post_id,) in cursor}
+
+
 def ready_sources(cursor: Cursor, ids: Collection[str]) -> list[str]:
     """What can be fetched for these posts now: all but uploads that have not wholly come."""
     cursor.execute(
         """SELECT source FROM post_images AS image
-           WHERE post_id = ANY(%(ids)s) AND source IS NOT NULL AND (
+           WHERE post_id = ANY(%(ids)s) AND source IS NOT NULL AND retry_at IS NULL AND (
                NOT starts_with(source, %(upload)s)
                OR EXISTS (SELECT FROM image_analyses WHERE digest = substr(source, %(after)s))
                OR (SELECT count(*) >= max(parts) FROM image_parts
@@ -102,27 +120,31 @@ def store_parts(cursor: Cursor, jobs: Iterable[ImageJob]) -> None:
 def settle(cursor: Cursor, ids: Collection[str], outcomes: Mapping[str, ImageOutcome]) -> None:
     """Record the outcome of each source that one of these posts is waiting for."""
     cursor.execute(
-        """SELECT post_id, position, reference FROM post_images
+        """SELECT post_id, position, reference, failures FROM post_images
            WHERE post_id = ANY(%s) AND source IS NOT NULL""",
         (list(ids),),
     )
     by_reference = {_short(source): outcome for source, outcome in outcomes.items()}
-    rows: list[tuple[str, int, str | None, str | None]] = []
+    rows: list[tuple[str, int, str | None, str | None, int | None]] = []
     analyses = {}
-    for post_id, position, reference in cursor.fetchall():
+    for post_id, position, reference, failures in cursor.fetchall():
         outcome = by_reference.get(reference)
         if isinstance(outcome, ImageAnalysis):
             analyses[outcome.digest] = outcome
-            rows.append((post_id, position, outcome.digest, None))
+            rows.append((post_id, position, outcome.digest, None, None))
         elif outcome is not None:
-            rows.append((post_id, position, None, outcome))
+            pauses = limits.RETRY_SECONDS[failures:] if isinstance(outcome, PassingProblem) else ()
+            rows.append((post_id, position, None, str(outcome), next(iter(pauses), None)))
     _store_analyses(cursor, [analyses[digest] for digest in sorted(analyses)])
     # A second try that fails leaves the first one's analysis in place.
     write_rows(
         cursor,
         """UPDATE post_images AS image
-           SET source = NULL, digest = coalesce(new.digest, image.digest), problem = new.problem
-           FROM (VALUES %s) AS new (post_id, position, digest, problem)
+           SET digest = coalesce(new.digest, image.digest), problem = new.problem,
+               source = CASE WHEN new.pause IS NOT NULL THEN source END,
+               retry_at = now() + new.pause::int * interval '1 second',
+               failures = failures + (new.digest IS NULL)::int
+           FROM (VALUES %s) AS new (post_id, position, digest, problem, pause)
            WHERE (image.post_id, image.position) = (new.post_id, new.position)""",
         rows,
     )

@@ -72,7 +72,7 @@ def store_comments(cursor: Cursor, comments: Sequence[Comment | CommentDeletion]
         return
     cursor.execute(
         """SELECT post_id, id, version FROM unnest(%s::text[], %s::text[]) AS given (post, comment),
-           LATERAL (SELECT * FROM comments WHERE post_id = post AND id = comment LIMIT 1) AS known""",
+           LATERAL (SELECT * FROM comments WHERE post_id = post AND id = comment LIMIT 1) AS old""",
         ([comment.post_id for comment in comments], [comment.id for comment in comments]),
     )
     versions = {(post_id, id_): version for post_id, id_, version in cursor}

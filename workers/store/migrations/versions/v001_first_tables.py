@@ -53,8 +53,11 @@ CREATE TABLE post_images (
     source text,  -- What is still to be fetched. Null once that is done.
     digest text COLLATE "C",
     problem text,
+    failures smallint NOT NULL DEFAULT 0,
+    retry_at timestamptz,
     PRIMARY KEY (post_id, position)
 );
+CREATE INDEX post_images_to_retry ON post_images (retry_at) WHERE retry_at IS NOT NULL;
 CREATE INDEX post_images_by_digest ON post_images (digest);
 
 -- Images that came through Kafka, until they are analysed.
@@ -105,9 +108,17 @@ CREATE TABLE outbox (
 CREATE INDEX outbox_by_topic ON outbox (topic, id);
 CREATE INDEX outbox_by_key ON outbox (key);
 
-CREATE TABLE backfills (
-    file text PRIMARY KEY,  -- A hash of its path, size and time of change.
-    line bigint NOT NULL
+-- Where each unfinished backfill and each followed feed goes on.
+CREATE TABLE cursors (
+    source text PRIMARY KEY,
+    position text NOT NULL
+);
+
+-- A feed's deletions and replies name only a key. This says which post or comment that was.
+CREATE TABLE feed_items (
+    key text COLLATE "C" PRIMARY KEY,
+    id text NOT NULL,
+    post_id text
 );
 """
 

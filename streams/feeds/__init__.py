@@ -1,0 +1,1 @@
+"""Live sources: Bluesky, Mastodon, and a folder that a crawler writes to."""

@@ -1,0 +1,58 @@
+"""Connects the source that `follow` names to Kafka or to the pipeline."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from streams.feeds.bluesky import Bluesky
+from streams.feeds.folder import FolderFollower
+from streams.feeds.follower import Filter, Follower, Sink
+from streams.feeds.mastodon import Mastodon
+from streams.publish import publishing
+from streams.services import pipeline_services, run_until_stopped
+from workers.errors import SetupError
+from workers.pipeline import open_pipeline
+from workers.readers.files import Reader
+from workers.settings import Settings
+from workers.store.database import Database, open_database
+
+JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
+
+
+def follow(
+    source: str, url: str | None, wanted: Filter, reader: Reader, settings: Settings
+) -> None:
+    """Blocks until the process is told to stop."""
+    follower = _follower(source, url, wanted, reader, settings)
+    sink: Sink
+    with ExitStack() as exits:
+        if settings.kafka:
+            database, services = exits.enter_context(open_database(settings)), []
+            sink = exits.enter_context(publishing(settings))
+        else:
+            pipeline = exits.enter_context(open_pipeline(settings))
+            database, services = pipeline.database, pipeline_services(pipeline, ["images"])
+            # Only the user's own files may name local images.
+            is_feed = source in ("bluesky", "mastodon")
+            sink = (
+                pipeline.take_events if is_feed else partial(pipeline.take_history, may_alert=True)
+            )
+        run_until_stopped([*services, follower(database, sink).run])
+
+
+def _follower(
+    source: str, url: str | None, wanted: Filter, reader: Reader, settings: Settings
+) -> Callable[[Database, Sink], Follower | FolderFollower]:
+    if source == "bluesky":
+        return partial(Follower, Bluesky(url or JETSTREAM), wanted)
+    if source == "mastodon":
+        if url is None:
+            raise SetupError("name the Mastodon server with --url")
+        token = settings.mastodon_token
+        return partial(Follower, Mastodon(url, token.get_secret_value() if token else None), wanted)
+    if not Path(source).is_dir():
+        raise SetupError(f"the source must be bluesky, mastodon or a folder, and is '{source}'")
+    if url or wanted:
+        raise SetupError("--url, --lang and --keyword are for bluesky and mastodon")
+    return partial(FolderFollower, Path(source), reader)
