@@ -9,14 +9,12 @@ import random
 import subprocess
 import sys
 import time
-from contextlib import closing
 from pathlib import Path
 
 import typer
 
 from rumorwatch.api import Rumorwatch
-from streams.broker import Producer, create_topics
-from streams.publish import messages_for
+from streams.publish import publishing
 from training.datasets import read_data_sets
 from workers.records import threads_of
 from workers.scoring.evidence import PENDING
@@ -34,14 +32,13 @@ def main(data: Path, minutes: float = 60) -> None:
     threads = threads_of([*posts, *comments])
     counted = sum(len(thread.comments) for thread in threads.values())
 
-    create_topics(settings)
     began = time.monotonic()
-    with open_database(settings) as database, closing(Producer(settings)) as producer:
+    with open_database(settings) as database, publishing(settings) as send:
         worker = subprocess.Popen([sys.executable, "-m", "rumorwatch", "worker"])
         try:
-            producer.send(messages_for(posts))
+            send(posts)
             _await(database, len(posts), None, began + 60 * minutes)
-            producer.send(messages_for(comments))
+            send(comments)
             streamed = _await(database, len(posts), counted, began + 60 * minutes)
         finally:
             worker.terminate()

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from streams.files import anchored
 from workers.errors import BadRecordError
 from workers.images.resolver import ImageResolver
 from workers.joining import final_evidence
+from workers.readers.files import anchored
 from workers.records import Event, Thread, parse_record, threads_of
 from workers.scoring.scorer import Scorer
 from workers.settings import Settings, load_settings

@@ -18,9 +18,9 @@ from pydantic import BaseModel
 from streams.retry import stopping
 from streams.services import Service
 from workers.errors import BadRecordError, ServiceDownError, SetupError
-from workers.jsonl import decode_record
 from workers.limits import MAX_RECORD_BYTES, MAX_RECORDS_PER_REQUEST
 from workers.pipeline import Pipeline
+from workers.readers.json_rows import decode_record
 from workers.records import Event, parse_record, storable
 from workers.store import verdicts
 from workers.verdict import Verdict

@@ -1,17 +1,25 @@
 """History into the store, a batch at a time, from where an earlier run stopped."""
 
 import hashlib
+import itertools
 import logging
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
-from streams.files import Rejections, check_readable, numbered_events
+from streams.decoding import decode_jobs, parse_kafka_record
 from streams.retry import until_done
+from workers.errors import BadRecordError
+from workers.joining import ANYWHERE
 from workers.pipeline import Pipeline
-from workers.progress import track
-from workers.records import Event, Post
-from workers.store import backfills
+from workers.readers.files import Reader
+from workers.records import Comment, Event, Post, post_id_of
+from workers.store import cursors
+from workers.store.outbox import Topic
+from workers.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
@@ -19,51 +27,127 @@ BATCH_EVENTS = 2000
 BATCH_POSTS = 250
 BATCH_IMAGES = 64
 BATCH_INLINE_BYTES = 64 * 2**20
+LONGEST_YIELD_SECONDS = 2.0
 
 
-def backfill(
-    pipeline: Pipeline, paths: Sequence[Path], may_alert: bool, rejections: Rejections
-) -> Counter[str]:
-    """Returns the number of `events` taken, and of revisions written with each decision."""
-    check_readable(paths)
-    summary: Counter[str] = Counter()
-    identities = [_identity(path, may_alert) for path in paths]
-    for path, identity in zip(paths, identities, strict=True):
-        done = backfills.lines_done(pipeline.database, identity) if identity else 0
+@dataclass
+class Backfill:
+    pipeline: Pipeline
+    reader: Reader
+    may_alert: bool = False
+    since: datetime | None = None
+    until: datetime | None = None
+
+    stored: int = 0
+    out_of_range: int = 0
+    decisions: Counter[str] = field(default_factory=Counter)
+    """Of the revisions written."""
+    _sources: list[str] = field(default_factory=list)
+
+    def take_file(self, path: Path) -> None:
+        # A changed file starts over, and a pipe cannot resume.
+        status = path.stat() if path.is_file() else None
+        facts = (path.resolve(), status.st_size, status.st_mtime_ns) if status else time.time_ns()
+        source, done = self._resume(str(path), facts)
+        rows = itertools.islice((row.events for row in self.reader.rows(path)), done, None)
+        for count, events in batches(rows):
+            self._take(events, ANYWHERE)
+            done += count
+            until_done(cursors.advance, self.pipeline.database, source, str(done))
+
+    def take_topic(self, name: str) -> None:
+        """What the topic holds now, outside any consumer group. Its paths are not trusted."""
+        from streams.broker import partitions_of, replay
+
+        settings = self.pipeline.settings
+        topic = next(
+            (t for t in (Topic.IMAGES, Topic.COMMENTS) if name.endswith(f".{t}")), Topic.POSTS
+        )
+        for partition in partitions_of(settings, name):
+            source, start = self._resume(f"{name}[{partition}]", (settings.kafka, name, partition))
+            for records in replay(settings, name, topic, partition, start):
+                if topic == Topic.IMAGES:
+                    jobs, dead_letters = decode_jobs(records)
+                    for letter in dead_letters:
+                        self.reader.rejections.add(f"{name}[{partition}]", letter.payload[:200])
+                    self._count(until_done(self.pipeline.take_image_jobs, jobs))
+                else:
+                    places = (f"{name}[{partition}]:{record.offset}" for record in records)
+                    rows = map(self._good, places, map(parse_kafka_record, records))
+                    for _, events in batches(rows):
+                        self._take(events, settings.media_dir)
+                end = str(records[-1].offset + 1)
+                until_done(cursors.advance, self.pipeline.database, source, end)
+
+    def finish(self) -> str:
+        """Forget the cursors, so that the same command would do all again. Returns a summary."""
+        cursors.forget(self.pipeline.database, self._sources)
+        counts = {
+            "events stored": self.stored,
+            "rejected": self.reader.rejections.count,
+            "outside the time range": self.out_of_range,
+            "verdict revisions": self.decisions.total(),
+            "flagged alert": self.decisions["alert"],
+            "flagged review": self.decisions["review"],
+        }
+        return ", ".join(f"{count} {name}" for name, count in counts.items())
+
+    def _resume(self, name: str, facts: object) -> tuple[str, int]:
+        job = (facts, self.reader.options, self.may_alert, self.since, self.until)
+        source = f"backfill {hashlib.sha256(repr(job).encode()).hexdigest()}"
+        self._sources.append(source)
+        done = int(cursors.position(self.pipeline.database, source) or 0)
         if done:
-            log.info("%s: resuming after line %d", path, done)
-        lines = track(numbered_events(path, rejections), f"Backfilling {path.name}")
-        for last_line, events in _batches(line for line in lines if line[0] > done):
-            written = until_done(pipeline.take_history, events, may_alert)
-            summary.update(verdict.decision for verdict in written)
-            summary["events"] += len(events)
-            if identity:
-                until_done(backfills.advance, pipeline.database, identity, last_line)
-    backfills.finish(pipeline.database, list(filter(None, identities)))
-    return summary
+            log.info("%s: resuming after %d records", name, done)
+        return source, done
+
+    def _good(self, place: str, parsed: Sequence[Event | BadRecordError]) -> list[Event]:
+        for error in parsed:
+            if isinstance(error, BadRecordError):
+                self.reader.rejections.add(place, error)
+        return [event for event in parsed if not isinstance(event, BadRecordError)]
+
+    def _take(self, events: list[Event], within: Path | None) -> None:
+        outside = {
+            event.id for event in events if isinstance(event, Post) and not self._in_range(event)
+        }
+        wanted = [e for e in events if self._in_range(e) and not _follows(e, outside)]
+        patience = time.monotonic() + LONGEST_YIELD_SECONDS
+        while until_done(self.pipeline.has_live_work) and time.monotonic() < patience:
+            time.sleep(0.05)
+        self._count(until_done(self.pipeline.take_history, wanted, self.may_alert, within))
+        self.stored += len(wanted)
+        self.out_of_range += len(events) - len(wanted)
+
+    def _count(self, written: list[Verdict]) -> None:
+        self.decisions.update(verdict.decision for verdict in written)
+
+    def _in_range(self, event: Event) -> bool:
+        """The range picks posts. Their comments may come after its end, and deletions always do."""
+        if isinstance(event, Comment):
+            return not (self.since and event.created_at and event.created_at < self.since)
+        if not isinstance(event, Post) or not (self.since or self.until):
+            return True
+        when = event.created_at
+        return bool(when and (self.since or when) <= when and (not self.until or when < self.until))
 
 
-def _identity(path: Path, may_alert: bool) -> str | None:
-    """A changed file starts over. A pipe cannot resume."""
-    if not path.is_file():
-        return None
-    status = path.stat()
-    facts = (path.resolve(), status.st_size, status.st_mtime_ns, may_alert)
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+def _follows(event: Event, posts: set[str]) -> bool:
+    return isinstance(event, Comment) and post_id_of(event) in posts
 
 
-def _batches(lines: Iterable[tuple[int, list[Event]]]) -> Iterator[tuple[int, list[Event]]]:
-    """Each with the number of its last line. Any one of the budgets fills a batch."""
+def batches(rows: Iterable[list[Event]]) -> Iterator[tuple[int, list[Event]]]:
+    """Each with its number of rows. Any one of the budgets fills a batch."""
     batch: list[Event] = []
-    number, fullness = 0, 0.0
-    for number, events in lines:
+    count, fullness = 0, 0.0
+    for events in rows:
         batch += events
-        fullness += sum(map(_share_of_batch, events))
+        count, fullness = count + 1, fullness + sum(map(_share_of_batch, events))
         if fullness >= 1:
-            yield number, batch
-            batch, fullness = [], 0.0
-    if batch:
-        yield number, batch
+            yield count, batch
+            batch, count, fullness = [], 0, 0.0
+    if count:
+        yield count, batch
 
 
 def _share_of_batch(event: Event) -> float:

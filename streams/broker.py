@@ -1,11 +1,14 @@
 """Kafka through kafka-python: creating topics, publishing and tailing."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError, TopicAlreadyExistsError
 
+from streams.decoding import KafkaRecord
 from workers.errors import ServiceDownError, SetupError
 from workers.settings import Settings
 from workers.store.outbox import Message, Topic
@@ -81,7 +84,7 @@ class Producer:
             self._confirm(unconfirmed)
         return count
 
-    def _confirm(self, futures: list) -> None:  # type: ignore[type-arg]
+    def _confirm(self, futures: list[Any]) -> None:
         for future in futures:
             future.get(timeout=2 * SECONDS)
 
@@ -89,21 +92,52 @@ class Producer:
         self._producer.close(timeout=5)
 
 
+@contextmanager
+def _consumer(settings: Settings, **options: float) -> Iterator[KafkaConsumer]:
+    """Outside any group, so that it moves nobody's offsets."""
+    with _talking_to(settings):
+        consumer = KafkaConsumer(
+            bootstrap_servers=addresses(settings),
+            auto_offset_reset="earliest",
+            enable_auto_commit=False,
+            **options,
+        )
+        with closing(consumer):
+            yield consumer
+
+
 def tail(settings: Settings, topic: Topic, idle_seconds: float | None) -> Iterator[str]:
-    """A topic from its start, outside any group. Ends after so long without a message."""
+    """A topic from its start. Ends after so long without a message."""
     name = topic_name(settings, topic)
-    patience = float("inf") if idle_seconds is None else int(idle_seconds * 1000)
-    with (
-        _talking_to(settings),
-        closing(
-            KafkaConsumer(
-                bootstrap_servers=addresses(settings),
-                auto_offset_reset="earliest",
-                enable_auto_commit=False,
-                consumer_timeout_ms=patience,
-            )
-        ) as consumer,
-    ):
+    # Less than the time to connect and fetch would end before the first message.
+    patience = float("inf") if idle_seconds is None else int(max(2, idle_seconds) * 1000)
+    with _consumer(settings, consumer_timeout_ms=patience) as consumer:
         consumer.assign([TopicPartition(name, at) for at in consumer.partitions_for_topic(name)])
         for record in consumer:
             yield (record.value or b"").decode(errors="replace")
+
+
+def partitions_of(settings: Settings, name: str) -> list[int]:
+    with _consumer(settings) as consumer:
+        if name not in consumer.topics():
+            raise SetupError(f"Kafka at {settings.kafka} has no topic named {name}")
+        return sorted(consumer.partitions_for_topic(name))
+
+
+def replay(
+    settings: Settings, name: str, topic: Topic, partition: int, start: int
+) -> Iterator[list[KafkaRecord]]:
+    """Batches from an offset, up to where the partition ended at the first fetch."""
+    source, end = TopicPartition(name, partition), None
+    with _consumer(settings, max_poll_records=2000) as consumer:
+        consumer.assign([source])
+        if start:
+            consumer.seek(source, start)
+        deadline = time.monotonic() + SECONDS
+        while end is None or consumer.position(source) < end:
+            if records := consumer.poll(timeout_ms=200).get(source):
+                yield [KafkaRecord(topic, partition, r.offset, r.key, r.value) for r in records]
+                deadline = time.monotonic() + SECONDS
+            elif time.monotonic() > deadline:
+                raise ServiceDownError(f"Kafka at {settings.kafka} stopped serving {name}")
+            end = consumer.highwater(source) if end is None else end

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from workers.errors import BadRecordError
 from workers.images.parts import ImageJob
-from workers.jsonl import decode_record
+from workers.readers.json_rows import decode_record
 from workers.records import Event, Post, PostDeletion, describe, parse_record, storable
 from workers.store.outbox import Message, Topic
 
@@ -35,14 +35,14 @@ def decode_events(records: Iterable[KafkaRecord]) -> tuple[list[Event], list[Mes
     events: list[Event] = []
     dead_letters = []
     for record in records:
-        parsed = _parse(record)
+        parsed = parse_kafka_record(record)
         events += [event for event in parsed if not isinstance(event, BadRecordError)]
         if faults := [str(event) for event in parsed if isinstance(event, BadRecordError)]:
             dead_letters.append(_dead_letter(record, "; ".join(faults[:20])))
     return events, dead_letters
 
 
-def _parse(record: KafkaRecord) -> list[Event | BadRecordError]:
+def parse_kafka_record(record: KafkaRecord) -> list[Event | BadRecordError]:
     if record.value is None and record.topic == Topic.POSTS and record.key:
         return parse_record({"id": record.key.decode(errors="replace"), "deleted": True})
     parsed = parse_record(decode_record(record.value or b""))

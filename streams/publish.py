@@ -1,17 +1,28 @@
 """Events as Kafka messages. Local images go along, in parts, on the images topic."""
 
 import logging
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 
+from streams.broker import Producer, create_topics
 from workers.errors import BadImageError
 from workers.images.parts import ImageJob, split_image
 from workers.images.references import UNAVAILABLE, UPLOAD, is_url, read_local, uploaded_digest
 from workers.joining import ANYWHERE
 from workers.pipeline import job_message
 from workers.records import Event, Post, PostDeletion, post_id_of
+from workers.settings import Settings
 from workers.store.outbox import Message, Topic
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def publishing(settings: Settings) -> Iterator[Callable[[Iterable[Event]], int]]:
+    """Yields a function that returns the number of messages once the broker has them all."""
+    create_topics(settings)
+    with closing(Producer(settings)) as producer:
+        yield lambda events: producer.send(messages_for(events))
 
 
 def messages_for(events: Iterable[Event]) -> Iterator[Message]:

@@ -15,11 +15,11 @@ RELAY_BATCH = 1000
 IMAGE_BATCH = 16
 
 
-def keep_draining(step: Callable[[], int]) -> None:
+def keep_draining(step: Callable[[], int], idle_seconds: float = IDLE_SECONDS) -> None:
     """Repeat a step, which returns how much it did, until the process stops."""
     while not stopping.is_set():
         if not until_done(step):
-            stopping.wait(IDLE_SECONDS)
+            stopping.wait(idle_seconds)
 
 
 def relay_once(database: Database, send: Callable[[list[Message]], object]) -> int:

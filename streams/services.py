@@ -19,8 +19,9 @@ def pipeline_services(pipeline: Pipeline, roles: Collection[str]) -> list[Servic
     """With a broker: the agents and the relay. Without: the image work alone."""
     if "images" in roles:
         pipeline.images.start()
+    retries = partial(keep_draining, pipeline.queue_retries, 1)
     if not pipeline.settings.kafka:
-        return [partial(keep_draining, partial(analyse_once, pipeline))]
+        return [retries, partial(keep_draining, partial(analyse_once, pipeline))]
 
     from streams.agents import run_agents
     from streams.broker import Producer, create_topics
@@ -30,7 +31,7 @@ def pipeline_services(pipeline: Pipeline, roles: Collection[str]) -> list[Servic
             keep_draining(partial(relay_once, pipeline.database, producer.send))
 
     create_topics(pipeline.settings)
-    return [relay, *(partial(run_agents, pipeline, role) for role in roles)]
+    return [retries, relay, *(partial(run_agents, pipeline, role) for role in roles)]
 
 
 def run_until_stopped(services: Sequence[Service]) -> None:

@@ -8,11 +8,16 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from rumorwatch.demo import FEED
+from workers.readers.files import Reader, Rejections
+from workers.readers.options import ReadOptions
 from workers.records import parse_record
 
 IMAGES = FEED.parent / "images"
 
-RUMOR = "紧急通知！青禾市自来水已被剧毒污染，已有三十多人死亡，医院封锁消息！千万不要喝水，赶紧转发给家人！"
+RUMOR = (
+    "紧急通知！青禾市自来水已被剧毒污染，已有三十多人死亡，"
+    "医院封锁消息！千万不要喝水，赶紧转发给家人！"
+)
 ORDINARY = "周末做了番茄牛腩，炖了两个小时，汤汁拌饭太香了"
 ENGLISH = "Thank you to the volunteers who cleared the beach this morning."
 
@@ -62,3 +67,11 @@ def without_revision(verdicts):
     """By post id. How many revisions led to a final verdict depends on timing."""
     plain = [v if isinstance(v, dict) else json.loads(v.model_dump_json()) for v in verdicts]
     return {verdict["post_id"]: verdict | {"revision": None} for verdict in plain}
+
+
+def read_file(folder, content, **options):
+    """The events of a file with this content, and what was rejected."""
+    path, faults = folder / "file", []
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    reader = Reader(ReadOptions(**options), Rejections(faults.append))
+    return list(reader.events([path])), faults

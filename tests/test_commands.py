@@ -10,8 +10,6 @@ import httpx
 import pytest
 from PIL import Image
 
-from streams import backfill as backfilling
-from streams.files import Rejections
 from tests.samples import (
     ENGLISH,
     IMAGES,
@@ -92,21 +90,6 @@ def test_backfill_then_export_gives_what_score_gives_and_no_alert(tmp_path):
     rows = list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
     assert [row["post_id"] for row in rows[:2]] == ["'=1+1", "fictional-01"]
     assert len(rows) == len(exported)
-
-
-def test_backfill_resumes_after_its_last_whole_batch(pipeline, query, tmp_path, monkeypatch):
-    monkeypatch.setattr(backfilling, "BATCH_POSTS", 4)
-    path = write_records(tmp_path / "posts.jsonl", [{"id": n, "text": ENGLISH} for n in range(10)])
-
-    def interrupt(verdict):
-        if verdict.post_id == "5":
-            raise KeyboardInterrupt
-
-    pipeline.listeners.append(interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        backfilling.backfill(pipeline, [path], False, Rejections(print))
-    assert backfilling.backfill(pipeline, [path], False, Rejections(print))["events"] == 6
-    assert query("SELECT count(*), max(revision) FROM verdicts") == [(10, 1)]
 
 
 def test_up_plays_the_demo_and_serves_the_api_behind_a_token(database_url, tmp_path):

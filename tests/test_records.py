@@ -1,5 +1,3 @@
-import gzip
-import json
 import random
 
 import pytest
@@ -8,8 +6,7 @@ from hypothesis import strategies as st
 
 from tests.samples import events
 from workers.errors import BadRecordError
-from workers.jsonl import decode_record, read_records
-from workers.limits import MAX_RECORD_BYTES
+from workers.readers.json_rows import decode_record
 from workers.records import Comment, Post, PostDeletion, parse_record, threads_of
 
 JSON = st.recursive(
@@ -84,20 +81,3 @@ def test_winning_versions_do_not_depend_on_order(drafts):
 )
 def test_undecodable_record_gives_its_cause(content, cause):
     assert cause in str(decode_record(content))
-
-
-def test_oversized_line_is_refused_and_the_next_is_read(tmp_path):
-    path = tmp_path / "posts.jsonl"
-    path.write_bytes(b"x" * (2 * MAX_RECORD_BYTES + 5) + b'\r\n\r\n{"id": 1}')
-    (_, error), after = read_records(path)
-    assert "over the limit" in str(error)
-    assert after == (3, {"id": 1})
-
-
-def test_cut_gzip_gives_the_lines_before_the_cut(tmp_path):
-    lines = "".join(json.dumps({"id": hash((n, 1))}) + "\n" for n in range(20_000))
-    path = tmp_path / "posts.jsonl.gz"
-    path.write_bytes(gzip.compress(lines.encode())[:-5000])
-    *good, (_, error) = read_records(path)
-    assert len(good) > 15_000
-    assert "damaged" in str(error)

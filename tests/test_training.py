@@ -117,9 +117,7 @@ def test_test_posts_their_near_duplicates_and_their_images_stay_out_of_training(
 
 
 def test_stopped_training_resumes_to_the_same_weights(tmp_path):
-    examples = [
-        Example("s", Reading("zh", [], [], [n], [1], {}, []), [], n > 5) for n in range(2, 9)
-    ]
+    examples = [Example("s", Reading("zh", [], [], [n], [1], {}), [], n > 5) for n in range(2, 9)]
 
     def run(checkpoint, stop_after=None):
         torch.manual_seed(0)

@@ -1,4 +1,4 @@
-"""Labelled posts: a folder with posts.jsonl (or .gz) and, optionally, splits.json."""
+"""Labelled posts: a file, or a folder with `posts.*` and, optionally, splits.json."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from workers.errors import BadRecordError, SetupError
-from workers.images.references import absolute
-from workers.jsonl import read_records
-from workers.records import Comment, Id, Post, describe, parse_record
+from workers.errors import SetupError
+from workers.readers.files import Reader, Rejections
+from workers.readers.options import ReadOptions
+from workers.records import Comment, Event, Id, Post, describe, threads_of
 
 DEFAULT_SPLIT = "official"
 # A rumor that proved true is nothing to moderate.
@@ -29,36 +29,50 @@ class LabelledPost:
     """`train`, `dev` or `test`."""
 
 
-def read_data_sets(folders: Sequence[Path], split: str | None) -> list[LabelledPost]:
-    """A set that does not have the split is all training data."""
-    if split is not None and not any(_parts(folder, split) for folder in folders):
+def read_data_sets(
+    paths: Sequence[Path], split: str | None, reader: Reader | None = None
+) -> list[LabelledPost]:
+    """A set that does not have the split is all training data. By default a bad record raises."""
+    reader = reader or Reader(ReadOptions(), Rejections(_refuse))
+    if split is not None and not any(_parts(path, split) for path in paths):
         raise SetupError(f"no splits.json among the data has a split named '{split}'")
-    return [post for folder in folders for post in read_data_set(folder, split or DEFAULT_SPLIT)]
+    return [post for path in paths for post in _read(path, split or DEFAULT_SPLIT, reader)]
 
 
-def read_data_set(folder: Path, split: str) -> list[LabelledPost]:
-    path = next(
-        (p for p in (folder / "posts.jsonl", folder / "posts.jsonl.gz") if p.exists()), None
-    )
-    if path is None:
-        raise SetupError(f"{folder} holds neither posts.jsonl nor posts.jsonl.gz")
-    parts = _parts(folder, split)
-    posts = []
-    for number, fields in read_records(path):
-        events = parse_record(fields)
-        fault = next((event for event in events if isinstance(event, BadRecordError)), None)
-        post = events[0]
-        if fault or not isinstance(post, Post):
-            raise SetupError(f"{path}:{number}: {fault or 'not a post'}")
-        label = str(fields.get("label")).strip().lower()
-        if label not in IS_RUMOR:
-            raise SetupError(f"{path}:{number}: label must be one of {', '.join(IS_RUMOR)}")
-        if part := parts.get(post.id) if parts else "train":
-            images = [absolute(image, folder.resolve()) for image in post.images]
-            comments = [event for event in events if isinstance(event, Comment)]
-            post = post.model_copy(update={"images": images})
-            posts.append(LabelledPost(folder.resolve().name, post, comments, IS_RUMOR[label], part))
-    return posts
+def _refuse(message: str) -> None:
+    raise SetupError(message)
+
+
+def _read(path: Path, split: str, reader: Reader) -> list[LabelledPost]:
+    events: list[Event] = []
+    labels: dict[str, str] = {}
+    for file in reader.files(sorted(path.glob("posts.*")) or [path]):
+        for line, own, label in reader.rows(file):
+            name = str(label).strip().lower()
+            posts = [event.id for event in own if isinstance(event, Post)]
+            if posts and name not in IS_RUMOR:
+                reader.rejections.add(
+                    f"{file}:{line}", f"label must be one of {', '.join(IS_RUMOR)}"
+                )
+            else:
+                events += own
+                labels |= dict.fromkeys(posts, name)
+    if labels and set(labels.values()) <= {"true", "false"}:
+        raise SetupError(
+            f"{path}: labels true and false could mean either; use rumor and non-rumor"
+        )
+    parts, source = _parts(path, split), path.resolve().name
+    return [
+        LabelledPost(
+            source,
+            thread.post,
+            thread.live_comments(),
+            IS_RUMOR[labels[id_]],
+            parts.get(id_, "train"),
+        )
+        for id_, thread in threads_of(events).items()
+        if isinstance(thread.post, Post) and (id_ in parts or not parts)
+    ]
 
 
 def _parts(folder: Path, split: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from training.datasets import read_data_sets
+from training.datasets import LabelledPost
 from training.image_cache import evidence_of
 from workers.errors import SetupError
 from workers.network import Array
@@ -19,15 +19,14 @@ RESAMPLES = 500
 
 
 def evaluate_classifier(
-    model: Path | None, data: Path, split: str | None, settings: Settings
+    model: Path | None, posts: Sequence[LabelledPost], settings: Settings
 ) -> dict[str, Any]:
     """On the test part, or on all of a set that has none. An unscored post counts as passed."""
     scorer = Scorer(model)
-    posts = read_data_sets([data], split)
     posts = [item for item in posts if item.part == "test"] or posts
     labels = np.array([item.is_rumor for item in posts])
     if len(set(labels)) < 2:
-        raise SetupError(f"{data}: measuring needs both rumors and non-rumors")
+        raise SetupError("measuring needs both rumors and non-rumors")
     verdicts = [scorer.score(item) for item in track(evidence_of(posts, settings), "Scoring")]
     scores = np.array([verdict.score or 0 for verdict in verdicts])
     alerts = np.array([verdict.decision == "alert" for verdict in verdicts])

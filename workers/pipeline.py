@@ -6,10 +6,11 @@ stores the evidence, scores, and writes verdicts and outbox rows. Any batch can 
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from workers import alerting
-from workers.images.analysis import ImageOutcome
 from workers.images.parts import ImageJob
+from workers.images.references import uploaded_digest
 from workers.images.resolver import ImageResolver
 from workers.joining import ANYWHERE
 from workers.records import DELETED, Event, Post, PostDeletion, Thread, threads_of
@@ -20,6 +21,8 @@ from workers.store import images, outbox, posts, verdicts
 from workers.store.database import Cursor, Database, open_database
 from workers.store.outbox import Message, Topic
 from workers.verdict import Alert, Verdict
+
+LIVE_LOCK = "hashtext('rumorwatch live')"
 
 
 class Pipeline:
@@ -39,6 +42,7 @@ class Pipeline:
         """Live events. Posts are scored at once, and their images become jobs."""
         threads = threads_of(events)
         with self.database.transaction() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock_shared({LIVE_LOCK})")
             arrived = _store_evidence(cursor, threads, may_alert=True)
             jobs = [ImageJob(post_id=post_id) for post_id in images.waiting(cursor, arrived)]
             outbox.add(cursor, [*dead_letters, *(job_message(job) for job in jobs)])
@@ -62,17 +66,32 @@ class Pipeline:
             written = self._rescore(cursor, ids)
         return self._announce(written)
 
-    def take_history(self, events: Iterable[Event], may_alert: bool) -> list[Verdict]:
-        """Events from the user's own files. Nobody is waiting, so each post waits for its images."""
+    def take_history(
+        self, events: Iterable[Event], may_alert: bool, within: Path | None = ANYWHERE
+    ) -> list[Verdict]:
+        """Nobody is waiting, so each post waits for its images. Their paths must lie `within`."""
         threads = threads_of(events)
         sent = [thread.post for thread in threads.values() if isinstance(thread.post, Post)]
-        outcomes: Mapping[str, ImageOutcome] = self.images.resolve(
-            (image for post in sent for image in post.images), ANYWHERE
-        )
+        named = (image for post in sent for image in post.images if not uploaded_digest(image))
+        outcomes = self.images.resolve(named, within)
         with self.database.transaction() as cursor:
             images.settle(cursor, _store_evidence(cursor, threads, may_alert), outcomes)
             written = self._rescore(cursor, threads)
-        return self._announce(written)
+        uploads = [ImageJob(post_id=p.id) for p in sent if any(map(uploaded_digest, p.images))]
+        return self._announce(written) + (self.take_image_jobs(uploads) if uploads else [])
+
+    def queue_retries(self) -> int:
+        """Make jobs of the failed downloads whose pause is over. Returns their number."""
+        with self.database.transaction() as cursor:
+            due = images.due_for_retry(cursor)
+            outbox.add(cursor, [job_message(ImageJob(post_id=post_id)) for post_id in due])
+        return len(due)
+
+    def has_live_work(self) -> bool:
+        """Whether any process is in the middle of a batch of live events."""
+        with self.database.transaction() as cursor:
+            cursor.execute(f"SELECT pg_try_advisory_xact_lock({LIVE_LOCK})")
+            return cursor.fetchall() != [(True,)]
 
     def _rescore(self, cursor: Cursor, ids: Collection[str]) -> list[Verdict]:
         states = posts.states(cursor, ids)
@@ -126,7 +145,7 @@ def _store_evidence(cursor: Cursor, threads: Mapping[str, Thread], may_alert: bo
     if deleted := [id_ for id_, thread in living.items() if isinstance(thread.post, PostDeletion)]:
         posts.delete_posts(cursor, deleted)
         images.unlink(cursor, deleted)
-        # Even an alert that is already retracted: that message may just have left the outbox unsent.
+        # Even one already retracted, as that message may have been dropped from the outbox.
         alerted = verdicts.ever_alerted(cursor, deleted)
         _send_alerts(cursor, [alerting.retraction_of_deleted(post_id) for post_id in alerted])
     remaining = [thread for thread in living.values() if not isinstance(thread.post, PostDeletion)]

@@ -181,7 +181,9 @@ def parse_record(fields: Any) -> list[Event | BadRecordError]:
     except ValidationError as error:
         return [BadRecordError(describe(error))]
     for position, nested in enumerate(kind.comments, start=1):
-        (event,) = parse_record(nested | {"post_id": kind.id} if isinstance(nested, dict) else None)
+        (event,) = parse_record(
+            nested | {"post_id": kind.id} if isinstance(nested, dict) else nested
+        )
         if isinstance(event, BadRecordError):
             event = BadRecordError(f"comment {position}: {event}")
         events.append(event)

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
 
     media_dir: Path | None = None
     allow_private_urls: bool = False
+    mastodon_token: SecretStr | None = None
 
     @field_validator("home", "resnet50", "model", "media_dir")
     @classmethod

@@ -7,7 +7,7 @@ import typer
 
 from rumorwatch.cli import models, offline, streaming
 from rumorwatch.cli.terminal import start_logging, tell
-from workers.errors import ServiceDownError, SetupError
+from workers.errors import ServiceDownError, SetupError, UnknownFileError
 
 app = typer.Typer(
     help="Streaming rumor moderation for posts, their images and their comments.",
@@ -29,9 +29,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except (SetupError, ServiceDownError, OSError) as error:
+    except (SetupError, ServiceDownError, UnknownFileError, OSError) as error:
         tell(f"rumorwatch: {error}")
         sys.exit(2)
     except Exception:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         sys.exit(2)  # Python's own 1 would say that the rest was done.

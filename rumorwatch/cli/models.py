@@ -4,12 +4,16 @@ import json
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rumorwatch.cli.file_options import reads_files
 from rumorwatch.cli.terminal import Model, tell
 from workers.errors import SetupError
+
+if TYPE_CHECKING:
+    from workers.readers.files import Reader
 
 app = typer.Typer()
 
@@ -43,7 +47,9 @@ def _need_train_extra() -> None:
 
 
 @app.command()
+@reads_files
 def train(
+    reader: "Reader",
     method: Annotated[Method, typer.Argument(help="`default` is the shipped model's: clkd-imrd.")],
     data: DataSets,
     out: Out,
@@ -57,7 +63,7 @@ def train(
     from training.datasets import read_data_sets
     from workers.settings import load_settings
 
-    card = train_clkd(read_data_sets(data, split), out, epochs, seed, load_settings())
+    card = train_clkd(read_data_sets(data, split, reader), out, epochs, seed, load_settings())
     tell(f"{card.name} is in {out}")
     print(card.model_dump_json())
 
@@ -93,7 +99,9 @@ def train_ocr(
 
 
 @app.command()
+@reads_files
 def evaluate(
+    reader: "Reader",
     data: Annotated[Path, typer.Option(metavar="DIR", help="Labelled posts, or an OCR set.")],
     model: Model = None,
     split: Split = None,
@@ -113,9 +121,11 @@ def evaluate(
 
         figures = evaluate_engine(data, settings)
     else:
+        from training.datasets import read_data_sets
         from training.evaluate import evaluate_classifier
 
-        figures = evaluate_classifier(model or settings.model, data, split, settings)
+        posts = read_data_sets([data], split, reader)
+        figures = evaluate_classifier(model or settings.model, posts, settings)
     if as_json:
         print(json.dumps(figures))
         return

@@ -1,15 +1,20 @@
 """Commands that work through files and then end: score, ocr, backfill and export."""
 
 import json
+import os
 import sys
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rumorwatch.cli.terminal import Files, Model, finish, tell
+from rumorwatch.cli.file_options import Files, reads_files
+from rumorwatch.cli.terminal import Model, finish, tell
+
+if TYPE_CHECKING:
+    from workers.readers.files import Reader
 
 app = typer.Typer()
 
@@ -20,23 +25,21 @@ class Format(StrEnum):
 
 
 @app.command()
-def score(files: Files, model: Model = None) -> None:
+@reads_files
+def score(reader: "Reader", files: Files, model: Model = None) -> None:
     """Print one final verdict for each post, as JSON Lines. Needs no database."""
     from rumorwatch.api import Rumorwatch
-    from streams.files import Rejections, events_in
     from workers.progress import track
     from workers.records import Post, threads_of
 
-    rejections = Rejections(tell)
-    events = events_in(files, rejections)
+    events = reader.events(files)
     with Rumorwatch(model) as watch:
-        threads = threads_of(track(events, "Reading"))
+        threads = threads_of(events)
         posts = sum(isinstance(thread.post, Post) for thread in threads.values())
-        for verdict in track(watch.score_threads(threads), "Scoring", posts):
+        for verdict in track(watch.score_threads(threads), "Scoring", posts, prints=True):
             print(verdict.model_dump_json())
     if strays := sum(len(t.live_comments()) for t in threads.values() if t.post is None):
         tell(f"{strays} comments belong to no post in these files")
-    finish(rejections.count)
 
 
 @app.command()
@@ -48,13 +51,15 @@ def ocr(
 ) -> None:
     """Print the text of each image, with its lines in reading order, as JSON Lines."""
     from rumorwatch.reading import read_images
-    from streams.files import Rejections
     from workers.progress import track
+    from workers.readers.files import Rejections
     from workers.settings import load_settings
 
     rejections = Rejections(tell)
     with closing(read_images(images, load_settings(), draw)) as results:
-        for image, result in zip(images, track(results, "Reading", len(images)), strict=True):
+        for image, result in zip(
+            images, track(results, "Reading", len(images), prints=True), strict=True
+        ):
             if isinstance(result, str):
                 rejections.add(image, result)
             else:
@@ -63,26 +68,43 @@ def ocr(
 
 
 @app.command()
+@reads_files
 def backfill(
-    files: Files,
+    reader: "Reader",
+    files: Files = [],  # noqa: B006
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Replay a Kafka topic. May be repeated."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only posts from then on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only posts before then.")
+    ] = None,
     alert: Annotated[
         bool, typer.Option("--alert", help="Raise alerts, as for live posts.")
     ] = False,
 ) -> None:
     """Score history into the store. Run it again to resume."""
-    from streams.backfill import backfill
-    from streams.files import Rejections, check_readable
+    from streams.backfill import Backfill
     from workers.pipeline import open_pipeline
     from workers.settings import load_settings
 
-    check_readable(files)
-    rejections = Rejections(tell)
+    if not files and not topic:
+        raise typer.BadParameter("name a file or a --topic")
+    paths, period = (
+        reader.files(files),
+        (reader.time(since, "--since"), reader.time(until, "--until")),
+    )
+    os.nice(5)  # Live work on this machine comes first.
     with open_pipeline(load_settings()) as pipeline:
-        summary = backfill(pipeline, files, alert, rejections)
-    events = summary.pop("events", 0)
-    decisions = "".join(f", {count} {name}" for name, count in sorted(summary.items()))
-    tell(f"{events} events stored; {summary.total()} new verdict revisions{decisions}")
-    finish(rejections.count)
+        job = Backfill(pipeline, reader, alert, *period)
+        for path in paths:
+            job.take_file(path)
+        for name in topic or []:
+            job.take_topic(name)
+        tell(job.finish())
 
 
 @app.command()
@@ -95,7 +117,7 @@ def export(format_: Annotated[Format, typer.Option("--format")] = Format.JSONL) 
     from workers.store.database import open_database
 
     with open_database(load_settings()) as database:
-        current = track(verdicts.current(database), "Exporting")
+        current = track(verdicts.current(database), "Exporting", prints=True)
         if format_ == Format.CSV:
             write_csv(current, sys.stdout)
         else:

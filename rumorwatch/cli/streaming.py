@@ -1,13 +1,16 @@
 """Commands of the live pipeline: up, worker, publish and alerts."""
 
-from contextlib import closing
 from enum import StrEnum
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rumorwatch.cli.terminal import Files, finish, tell
+from rumorwatch.cli.file_options import Files, reads_files
+from rumorwatch.cli.terminal import tell
+
+if TYPE_CHECKING:
+    from workers.readers.files import Reader
 
 app = typer.Typer()
 
@@ -58,20 +61,34 @@ def worker(
 
 
 @app.command()
-def publish(files: Files) -> None:
+@reads_files
+def publish(reader: "Reader", files: Files) -> None:
     """Send posts, their comments and their local images to Kafka."""
-    from streams.broker import Producer, create_topics
-    from streams.files import Rejections, events_in
-    from streams.publish import messages_for
-    from workers.progress import track
+    from streams.publish import publishing
     from workers.settings import load_settings
 
-    settings, rejections = load_settings(), Rejections(tell)
-    events = events_in(files, rejections)
-    create_topics(settings)
-    with closing(Producer(settings)) as producer:
-        tell(f"{producer.send(messages_for(track(events, 'Publishing')))} messages published")
-    finish(rejections.count)
+    events = reader.events(files)
+    with publishing(load_settings()) as send:
+        tell(f"{send(events)} messages published")
+
+
+@app.command()
+@reads_files
+def follow(
+    reader: "Reader",
+    source: Annotated[str, typer.Argument(help="bluesky, mastodon, or a crawler's folder.")],
+    url: Annotated[
+        str | None, typer.Option(help="The Jetstream endpoint, or the Mastodon server.")
+    ] = None,
+    lang: Annotated[list[str] | None, typer.Option(help="Only posts in one of these.")] = None,
+    keyword: Annotated[list[str] | None, typer.Option(help="Only posts with one of these.")] = None,
+) -> None:
+    """Follow a live feed into Kafka or, with no broker set, into the store. Resumes."""
+    from streams.feeds.follower import Filter
+    from streams.feeds.sources import follow
+    from workers.settings import load_settings
+
+    follow(source, url, Filter(lang or (), keyword or ()), reader, load_settings())
 
 
 @app.command()

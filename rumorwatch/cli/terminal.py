@@ -7,10 +7,6 @@ from typing import Annotated
 
 import typer
 
-Files = Annotated[
-    list[Path],
-    typer.Argument(metavar="FILE...", help="JSON Lines, gzipped or not; - is standard input."),
-]
 Model = Annotated[
     Path | None,
     typer.Option(

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from streams.retry import stopping, until_done
-from workers.jsonl import read_records
 from workers.pipeline import Pipeline
+from workers.readers.rows import rows_of
 from workers.records import Event, Post, parse_record
 from workers.verdict import Verdict
 
@@ -32,7 +32,7 @@ def play(pipeline: Pipeline) -> None:
     pipeline.listeners.append(show)
     log.info("Playing a FICTIONAL feed. A post is scored again when images and comments come.")
     log.info("\n%-13s %-3s %-8s %-5s  %-23s  text", "post", "rev", "decision", "score", "used")
-    for _, fields in read_records(FEED):
+    for _, fields in rows_of(FEED):
         events = [e for e in parse_record(_for_run(fields, run)) if isinstance(e, Event)]
         texts |= {event.id: event.text for event in events if isinstance(event, Post)}
         until_done(pipeline.take_events, events)

@@ -21,10 +21,10 @@ from workers.images.analysis import Line, ModelNames
 from workers.images.catalogue import find_ocr
 from workers.images.decode import decode
 from workers.images.models import ImageModels
-from workers.jsonl import read_records
 from workers.network import Array
 from workers.ocr.lines import shared_area
 from workers.progress import track
+from workers.readers.rows import rows_of
 from workers.records import describe
 from workers.settings import Settings
 
@@ -96,7 +96,7 @@ def stopwatch() -> Callable[[int], dict[str, float]]:
 
 def _labels(path: Path) -> list[Label]:
     labels = []
-    for number, fields in read_records(path):
+    for number, fields in rows_of(path):
         try:
             labels.append(Label.model_validate(fields))
         except ValidationError as error:

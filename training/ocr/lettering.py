@@ -54,7 +54,7 @@ def wash(shape: tuple[int, ...], brightness: float, spread: float, dice: random.
     base = colour(dice, brightness, channels).astype(int)
     corners = np.array([base + dice.uniform(-spread, spread) for _ in range(4)])
     grid = np.clip(corners, 0, 255).astype(np.uint8).reshape(2, 2, channels)
-    return cv2.resize(grid, (shape[1], shape[0]))
+    return np.asarray(cv2.resize(grid, (shape[1], shape[0])))
 
 
 def paint(paper: Array, coverage: Array, size: float, dice: random.Random, plain: bool) -> Array:

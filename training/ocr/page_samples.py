@@ -86,8 +86,8 @@ def targets(page: Page) -> tuple[Array, Array, Array]:
     centres = (np.stack(np.meshgrid(range(width), range(height)), axis=2) + 0.5) * STRIDE
     core = np.zeros((height, width), np.float32)
     offsets, weights = np.zeros((2, 8, height, width), np.float32)
-    for quad in page.doubtful:
-        core[_inside(grow(quad, 2, 2), centres)] = -1
+    for doubtful in page.doubtful:
+        core[_inside(grow(doubtful, 2, 2), centres)] = -1
     for whole in page.quads:
         quad = _on_page(whole, page.pixels.shape[1::-1])
         if quad is None:

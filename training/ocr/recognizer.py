@@ -79,4 +79,5 @@ def ctc_loss(log_probabilities: Tensor, spans: Tensor, labels: Tensor) -> Tensor
     )
     # torch's gradient assumes a whole softmax, and holds a term that would then cancel.
     surplus = (picked.exp().sum(dim=2) * (steps < frames[:, None])).sum()
-    return (loss - surplus + surplus.detach()) / lengths.sum()
+    mean: Tensor = (loss - surplus + surplus.detach()) / lengths.sum()
+    return mean

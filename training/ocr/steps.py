@@ -29,7 +29,8 @@ def run_steps(
     """Train in place, from the checkpoint if there is one. Each step has its own seeded dice."""
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     # Muon takes the hidden weights, each viewed as a matrix; AdamW takes the ends and the norms.
-    hidden, others = [], []
+    hidden: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in network.named_parameters():
         is_hidden = weight.ndim > 1 and not name.startswith(("classes", "trunk.conv0"))
         (hidden if is_hidden else others).append(weight)

@@ -110,7 +110,7 @@ def _alphabet(model: onnx.ModelProto, graph: Path) -> list[str]:
     """PaddlePaddle lists the characters beside the graph; converted copies carry them inside."""
     for entry in model.metadata_props:
         if entry.key == "character":
-            return entry.value.removesuffix("\n").split("\n")
+            return str(entry.value).removesuffix("\n").split("\n")
     description = graph.with_name("inference.yml")
     if not description.is_file():
         raise SetupError(f"{graph} needs its inference.yml beside it, for the list of characters")
