@@ -132,6 +132,12 @@ def test_bad_row_is_refused_by_its_line_and_the_others_are_read(tmp_path, row, c
     assert cause in fault
 
 
+def test_table_whose_text_column_is_not_known_is_refused_even_with_images(tmp_path):
+    found, (fault,) = read_file(tmp_path, "id,body,images\n1,水有毒,a.jpg\n")
+    assert found == []
+    assert "--column" in fault
+
+
 def test_long_id_in_a_numeric_cell_of_a_workbook_is_refused(tmp_path):
     _, (fault,) = read_file(tmp_path, workbook([["id", "text"], [4750000000000001, "x"]]))
     assert "rounded by a spreadsheet" in fault

@@ -113,6 +113,7 @@ class Reader:
         """What is bad goes to the rejections. Image paths are made absolute."""
         folder = path.absolute().parent
         chains = ReplyChains(lambda: self._raw_rows(path) if path.is_file() else iter(()))
+        line = 0
         try:
             for line, raw in rows_of(path, self.options.encoding, self._widths):
                 row = self._named(raw) if isinstance(raw, dict) else raw
@@ -123,6 +124,8 @@ class Reader:
                     else:
                         events.append(anchored(event, folder))
                 yield Row(line, events, row.get("label") if events else None)
+            if not line:
+                log.warning("%s: holds no records", path)
         except UnknownFileError as error:
             self.rejections.add(str(path), error)
 
@@ -142,8 +145,12 @@ class Reader:
         return _layout_for(tuple(names), self._kind)
 
     def _widths(self, header: Sequence[str]) -> set[int]:
-        layout = self._layout(self._named(dict.fromkeys(header)))
+        names = self._named(dict.fromkeys(header))
+        layout = self._layout(names)
         if layout is None or not set(self._renamed.values()) <= set(header):
+            return set()
+        # Here the text is likely in a column of another name, and would silently go unread.
+        if layout is own.LAYOUT and "text" not in names and not FIELDS >= set(header) - {""}:
             return set()
         end = layout.short_rows_end_with
         return {len(header), header.index(end) + 1} if end in header else {len(header)}

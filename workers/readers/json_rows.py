@@ -15,7 +15,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 # Two crawlers wrap all posts in {"user": {...}, "weibo": [...]}.
 _CRAWLERS_LIST = re.compile(r'\s*\{\s*"user"\s*:\s*\{.*?\}\s*,\s*"weibo"\s*:\s*\[', re.DOTALL)
 _CRAWLERS_END = re.compile(r"\}\s*\Z")
-_DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*\r?\n|\{[^\n]*[,\[{][ \t]*\r?\n[ \t]+\S)")
+_DOCUMENT = re.compile(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n]|\{[^\n]*[,\[{][ \t]*\r?\n[ \t]+\S)")
 
 
 def decode_record(encoded: bytes | str) -> Any:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -62,7 +63,9 @@ def _rows(file: Any, encoding: str, widths: Widths) -> Iterator[tuple[int, Any]]
     head = head.removeprefix("\ufeff")
     if "\0" in head[:4]:
         raise UnknownFileError(UNDECODABLE.replace("gb18030", "utf-16"))
-    top = [line.strip() for line in head.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]]
+    top = [
+        line.strip() for line in re.split("\r\n?|\n", head, maxsplit=HEADER_WITHIN)[:HEADER_WITHIN]
+    ]
     # JSON Lines with a bad first line is still JSON Lines; a table with a [title] is still a table.
     is_json = "".join(top).startswith(("{", "[{", "[]")) or any(map(_is_object, top))
     if is_json or not any(top):
