@@ -17,6 +17,7 @@ from workers.scoring.words import PADDING, UNKNOWN
 BATCH_SIZE = 64
 TRAINING_COMMENTS = 16
 WORD_DROPOUT = 0.15
+IMAGE_SWAPS = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def batches(examples: Sequence[Example], dice: random.Random | None = None) -> I
     """Posts of like length together, and those with an image apart from those without.
 
     A long post is seen through its first window. With dice, for training: shuffled, with words
-    dropped, and a few of each post's comments.
+    dropped, some images swapped, and a few of each post's comments.
     """
     groups: list[list[int]] = []
     for has_image in (False, True):
@@ -60,6 +61,7 @@ def _collate(indices: list[int], examples: list[Example], dice: random.Random | 
     images = [example.images[0] for example in examples if example.images]
     if dice:
         counts = [dice.choice([1, 4, *[TRAINING_COMMENTS] * 6]) for _ in threads]
+        images = [dice.choice(images) if dice.random() < IMAGE_SWAPS else own for own in images]
         threads = [dice.sample(t, min(len(t), n)) for t, n in zip(threads, counts, strict=True)]
     windows = [(example.reading, example.reading.windows()[0]) for example in examples]
     words = _padded([[reading.ids[at] for at in window] for reading, window in windows])

@@ -54,7 +54,7 @@ def train(
     data: DataSets,
     out: Out,
     split: Split = None,
-    epochs: Annotated[int, typer.Option(min=1, help="The teacher's, at most.")] = 6,
+    epochs: Annotated[int, typer.Option(min=1, help="The teacher's, at most.")] = 4,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train a classifier, and write it as a bundle. Run it again to resume."""

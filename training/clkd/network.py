@@ -88,7 +88,7 @@ class ClkdImrd(nn.Module):
         super().__init__()
         self.text_cnn, self.comment_cnn = TextCnn(), TextCnn()
         self.kinds = nn.Embedding.from_pretrained(torch.zeros(3, WIDTH), freeze=False)  # type: ignore[no-untyped-call]
-        self.project = nn.Sequential(nn.Linear(REGION_CHANNELS, WIDTH), nn.ReLU())
+        self.project = nn.Linear(REGION_CHANNELS, WIDTH).requires_grad_(False)
         self.text_attention, self.image_attention = Attention(), Attention()
         self.first_round = Attention()
         self.second_round_text, self.second_round_image = Attention(), Attention()
@@ -96,6 +96,21 @@ class ClkdImrd(nn.Module):
         self.comment_norm = nn.LayerNorm(WIDTH)
         self.dropout = nn.Dropout(DROPOUT)
         self.head = nn.Linear(3 * WIDTH, 2)
+
+    @torch.no_grad()
+    def start_image_path(self, regions: Tensor) -> None:
+        """Fix the projection to the principal axes of (samples, channels), and mute co-attention.
+
+        A few thousand images are too few to learn a projection from: it learns them by heart.
+        Muted, co-attention leaves the text as the other posts have taught it, until it earns a say.
+        """
+        _, spread, axes = torch.pca_lowrank(regions, q=min(WIDTH, len(regions)))
+        axes = axes.T * len(regions) ** 0.5 / spread.square().mean().sqrt().clamp(min=1e-6)
+        self.project.weight.zero_()[: len(axes)] = axes
+        self.project.bias.copy_(-self.project.weight @ regions.mean(dim=0))
+        for attention in (self.first_round, self.second_round_text):
+            attention.output.weight.zero_()
+        self.head.weight[:, WIDTH : 2 * WIDTH] = 0
 
     def read_comments(self, comments: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, comments, words, EMBEDDING) to one vector a post, and each comment's weight."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -59,7 +60,11 @@ def train_clkd(
     log.info("%d training posts, %d dev posts, %d words", len(train), len(dev), len(vocabulary))
 
     torch.manual_seed(seed)
-    teacher = Learner(_word_vectors(train, vocabulary, seed, work / "word2vec.pt")).to(DEVICE)
+    teacher = Learner(_word_vectors(train, vocabulary, seed, work / "word2vec.pt"))
+    if images := [image for example in train for image in example.images]:
+        sample = [image.regions() for image in images[:: 1 + len(images) // 400]]
+        teacher.network.start_image_path(torch.from_numpy(np.concatenate(sample)).float())
+    teacher.to(DEVICE)
     fit(
         teacher,
         train,
