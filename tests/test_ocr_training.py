@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageFont
+from safetensors.numpy import save_file
 
 from tests.samples import ENGLISH, encoded, page, write_records
 from tests.servers import rumorwatch
@@ -25,6 +26,7 @@ from workers.images.analysis import Line
 from workers.images.catalogue import MSRD_LOCATOR, MSRD_RECOGNIZER
 from workers.ocr.lines import clockwise
 from workers.ocr.msrd import trace_quads
+from workers.ocr.spelling import Speller
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +110,20 @@ def test_each_size_learns_and_exports_what_torch_computes(material, tmp_path, pa
     served = session.run(None, {session.get_inputs()[0].name: example.numpy()})[-1]
     expected = network(example) if part == "locator" else network(example)[1]
     np.testing.assert_allclose(served, expected.detach(), atol=0.01, rtol=0.01)
+
+
+def test_speller_settles_doubt_by_the_neighbour_and_leaves_a_sure_reading(tmp_path):
+    corpus = Corpus([f"第{number}次地震" for number in range(500)])
+    save_file(corpus.pair_counts(), tmp_path / "pairs")
+    earth, quake, frost = (corpus.alphabet.index(character) + 1 for character in "地震霖")
+
+    def second_character(frosts_share):
+        classes = np.array([[earth, 0], [0, earth], [frost, quake], [frost, quake]])
+        doubt = [frosts_share, 1 - frosts_share]
+        return Speller(tmp_path / "pairs").best(classes, np.array([[1, 0], [1, 0], doubt, doubt]))
+
+    assert second_character(0.6) == (earth, quake)
+    assert second_character(0.999) == (earth, frost)
 
 
 def test_measures_of_known_readings():

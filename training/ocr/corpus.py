@@ -9,6 +9,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 import jieba
+import numpy as np
+
+from workers.network import Array
 
 PUNCTUATION = "，。、；：？！“”‘’（）《》【】「」…—·～￥℃°×√●★→①②③④⑤£€"
 TRADITIONAL_CHARACTERS = 800
@@ -61,11 +64,27 @@ class Corpus:
         self._words = [entry[0] for entry in entries]
         self._word_weights = list(itertools.accumulate(int(entry[1]) ** 0.6 for entry in entries))
 
+    def pair_counts(self) -> dict[str, Array]:
+        """How often each character, and each pair, occurs in the sentences and the dictionary."""
+        classes = len(self.alphabet) + 1
+        class_of = np.zeros(0x10000, np.int64)
+        class_of[[ord(character) for character in self.alphabet]] = range(1, classes)
+        english = [text.upper() for text in self._english[::3]]
+        texts = [*self._chinese, *self._english, *english, *self._words]
+        codes = class_of[np.frombuffer("\n".join(texts).encode("utf-16-le"), "<u2")]
+        is_pair = (codes[:-1] > 0) & (codes[1:] > 0)
+        pairs, counts = np.unique((codes[:-1] * classes + codes[1:])[is_pair], return_counts=True)
+        return {
+            "singles": np.bincount(codes[codes > 0], minlength=classes).astype(np.int32),
+            "pairs": pairs[counts > 1].astype(np.int32),
+            "counts": counts[counts > 1].clip(max=2**16 - 1).astype(np.uint16),
+        }
+
     def sample(self, dice: random.Random, length: int = 60) -> str:
         """At least so many characters."""
         (kind,) = dice.choices(
             [self._sentence, self._dictionary, self._rare, self._english_text, self._figure],
-            [37, 23, 17, 15, 8],
+            [36, 29, 11, 16, 8],
         )
         text = ""
         while len(text) < length:
@@ -87,7 +106,7 @@ class Corpus:
     def _english_text(self, dice: random.Random) -> str:
         words = dice.choice(self._english).split()
         text = " ".join(words[dice.randrange(len(words)) :])
-        return dice.choice([text, text, text, text.upper(), text.upper(), text.title()]) + " "
+        return dice.choice([text, text, text, *[text.upper()] * 3, text.title()]) + " "
 
     def _figure(self, dice: random.Random) -> str:
         pattern = dice.choice(_FIGURES)

@@ -15,18 +15,17 @@ def restyle(coverage: Array, dice: random.Random) -> Array:
     if coverage.shape[0] < 2 * DRAWN_SIZE:
         return coverage
     roll = dice.random()
-    if roll < 0.22:
-        kernel = np.ones((dice.randint(1, 3), dice.randint(2, 3)), np.uint8)
-        is_heavy = coverage.mean() > 38
-        coverage = coverage if is_heavy else cv2.dilate(coverage, kernel)
-    elif roll < 0.36:
+    if roll < 0.28:
+        most = 2 if coverage.mean() > 38 else 4  # Heavy faces would clog.
+        coverage = cv2.dilate(coverage, np.ones((dice.randint(1, most - 1), dice.randint(2, most))))
+    elif roll < 0.44:
         level = dice.uniform(60, 115)
         soft = cv2.GaussianBlur(coverage, (5, 5), dice.uniform(0.9, 1.5))
         coverage = cv2.addWeighted(soft, 4, soft, 0, 128 - 4 * level)
-    if dice.random() < 0.35:
+    if dice.random() < 0.5:
         height, width = coverage.shape
         noise = np.random.default_rng(dice.getrandbits(32))
-        coarse = noise.normal(0, dice.uniform(0.4, 1.2), (height // 14, width // 14 + 1, 2))
+        coarse = noise.normal(0, dice.uniform(0.5, 1.7), (height // 14, width // 14 + 1, 2))
         field = cv2.resize(coarse.astype(np.float32), (width, height))
         across = field[..., 0] + np.arange(width, dtype=np.float32)
         down = field[..., 1] + np.arange(height, dtype=np.float32)[:, None]
@@ -92,7 +91,7 @@ def damage(image: Array, dice: random.Random, softness: float) -> Array:
     """Rescale, blur or sharpen, add noise and compress. `softness` bounds the blur, in pixels."""
     height, width = image.shape[:2]
     roll = dice.random()
-    if roll < 0.2:
+    if roll < 0.25:
         image = cv2.GaussianBlur(image, (0, 0), dice.uniform(0.3, max(0.4, softness)))
     elif roll < 0.35:
         scale = dice.uniform(min(0.95, 0.55 / softness), 1)

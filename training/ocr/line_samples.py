@@ -23,7 +23,8 @@ from workers.ocr.msrd import LINE_HEIGHT, line_grey, standardized
 
 RIBBON = 1024
 FRAME = 4
-REAL_SHARE = 0.13
+REAL_SHARE = 0.16
+HEIGHTS = ((9.5, 14), (12, 20), (16, 32), (24, 40), (32, 32))
 SCREEN_SIZES = (12, 13, 14, 15, 16, 18)  # Hinted, or drawn from a font's own bitmaps.
 
 
@@ -109,21 +110,22 @@ class LineSamples:
         text = self._corpus.sample(dice, 40)
         on_screen = dice.random() < 0.1
         size = dice.choice(SCREEN_SIZES) if on_screen else DRAWN_SIZE
-        stretch = 1.0 if on_screen else float(np.clip(dice.lognormvariate(0, 0.16), 0.62, 1.5))
-        ems = min(dice.choice([2, 4, 6, 8, 10, 13, 16]) + dice.random(), room / 36 / stretch)
+        stretch = 1.0 if on_screen else float(np.clip(dice.lognormvariate(0, 0.2), 0.55, 1.7))
+        ems = min(dice.choice([2, 3, 4, 5, 6, 8, 10, 14]) + dice.random(), room / 36 / stretch)
         tracking = dice.choice([0, 0, 0, 0, -0.05, -0.03, 0.05, 0.1, dice.uniform(0, 0.4)])
         ink = compose(text, self._faces.choose(text, dice), size, ems, tracking)
         coverage, centres = _slant(lettering.restyle(ink.coverage, dice), ink.centres, size, dice)
 
+        coverage = _uneven(coverage, centres, dice) if not on_screen else coverage
         coverage, left = _cut(coverage, size, dice)
         height = coverage.shape[0]
         if not on_screen:
-            height = round(dice.choice([dice.uniform(12, 22), dice.uniform(16, 32), 32]))
+            height = round(dice.uniform(*dice.choice(HEIGHTS)))
         scale = height / coverage.shape[0] * stretch
         coverage = resize(coverage, round(coverage.shape[1] * scale), height)
         paper = self._paper(coverage.shape, dice)
-        line = lettering.paint(paper, coverage, height, dice, plain=on_screen or height < 19)
-        line = lettering.damage(line, dice, height / 30)
+        line = lettering.paint(paper, coverage, height, dice, plain=on_screen or height < 16)
+        line = lettering.damage(_shade(line, dice), dice, max(0.5, height / 26))
 
         width = min(room, max(8, round(line.shape[1] * LINE_HEIGHT / height)))
         centres = (centres - left) * scale * width / line.shape[1]
@@ -152,12 +154,45 @@ def _slant(coverage: Array, centres: Array, size: int, dice: random.Random) -> t
     return cv2.warpAffine(coverage, matrix, (width, height)), centres
 
 
+def _uneven(coverage: Array, centres: Array, dice: random.Random) -> Array:
+    """Now and then, set one end of the line smaller or fainter, as prices and headlines are."""
+    if len(centres) < 3 or dice.random() > 0.14:
+        return coverage
+    before = dice.randrange(len(centres) - 1)
+    low, high = int(centres[before]), int(centres[before + 1]) + 1
+    seam = low + int(coverage[:, low:high].sum(axis=0).argmin())
+    coverage = coverage.copy()
+    end = coverage[:, :seam] if dice.random() < 0.5 else coverage[:, seam:]
+    if dice.random() < 0.5:
+        end[:] = end * dice.uniform(0.4, 0.75)
+    else:
+        shrunk = resize(end, end.shape[1], round(len(end) * dice.uniform(0.6, 0.85)))
+        top = round((len(end) - len(shrunk)) * dice.uniform(0.5, 0.72))
+        end[:] = 0
+        end[top : top + len(shrunk)] = shrunk
+    return coverage
+
+
+def _shade(line: Array, dice: random.Random) -> Array:
+    """Uneven light, or the edge of the panel that the line stands on."""
+    roll = dice.random()
+    if roll < 0.15:
+        light = np.random.default_rng(dice.getrandbits(32)).uniform(0.55, 1, (2, 5))
+        return np.asarray(line * cv2.resize(light, line.shape[::-1]), np.uint8)
+    if roll < 0.3:
+        depth = dice.randint(1, 1 + len(line) // 14)
+        edges = [line[:depth], line[-depth:], line[:, :depth], line[:, -depth:]]
+        for edge in dice.sample(edges, dice.randint(1, 2)):
+            edge[:] = dice.randrange(256)
+    return line
+
+
 def _cut(coverage: Array, size: int, dice: random.Random) -> tuple[Array, int]:
     """Crop as a locator or a person would: tightly or loosely, with bits of the next lines."""
     left, top, width, height = cv2.boundingRect((coverage > 64).astype(np.uint8))
     if height < size / 2:
         top, height = size // 2, size
-    if dice.random() < 0.15:
+    if dice.random() < 0.2:
         leading = int(height * dice.uniform(1.03, 1.25))
         neighbour = np.roll(coverage, dice.randrange(coverage.shape[1]), axis=1)
         coverage = coverage.copy()
@@ -165,8 +200,8 @@ def _cut(coverage: Array, size: int, dice: random.Random) -> tuple[Array, int]:
         coverage[:-leading] |= neighbour[leading:]
     if dice.random() < 0.04:  # An underline, or a table's rule.
         coverage[top + height + dice.randint(0, 2) :][: 1 + size // 30] = 255
-    loose = dice.choice([0.04, 0.1, 0.1, 0.22])
-    above, below, before, after = (round(height * dice.uniform(-0.04, loose)) for _ in range(4))
+    loose = dice.choice([0.02, 0.06, 0.1, 0.16, 0.3])
+    above, below, before, after = (round(height * dice.uniform(-0.07, loose)) for _ in range(4))
     start = max(0, left - before)
     rows = slice(max(0, top - above), top + height + below)
     return coverage[rows, start : max(start + 2, left + width + after)], start

@@ -18,6 +18,7 @@ SIZES = {
 # One frame to a column of 8 pixels could not spell narrow letters such as "ill".
 FRAMES_PER_COLUMN = 2
 RIVAL_CLASSES = 768
+CHOICES = 8
 
 
 class Recognizer(nn.Module):
@@ -39,8 +40,8 @@ class Recognizer(nn.Module):
         return frames
 
     def forward(self, lines: Tensor) -> tuple[Tensor, Tensor]:
-        """Each frame's best class and its probability, both (batch, width / 4)."""
-        probability, best = self.classes(self.frames(lines)).softmax(dim=2).max(dim=2)
+        """Each frame's best classes and their probabilities, both (batch, width / 4, CHOICES)."""
+        probability, best = self.classes(self.frames(lines)).softmax(dim=2).topk(CHOICES, dim=2)
         return best, probability
 
     def loss(self, batch: LineBatch, guidance: float) -> Tensor:

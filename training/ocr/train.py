@@ -2,10 +2,12 @@
 
 import logging
 import random
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from safetensors.numpy import save
 from torch import Tensor
 
 from training.datasets import LabelledPost
@@ -22,7 +24,7 @@ from training.ocr.steps import run_steps
 from training.ocr.typefaces import Typefaces
 from workers.errors import SetupError
 from workers.images.catalogue import MSRD_LOCATOR, MSRD_RECOGNIZER
-from workers.ocr.msrd import LINE_HEIGHT
+from workers.ocr.msrd import LINE_HEIGHT, PAIRS_FILE
 from workers.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -61,8 +63,11 @@ def train_recognizer(material: Material, size: str, steps: int, seed: int, out: 
         batch = LineBatch(*(part.to(DEVICE) for part in samples.batch(RIBBONS_PER_STEP, dice)))
         return network.loss(batch, guidance=max(0, 1 - step / GUIDED_STEPS))
 
-    run_steps(network, loss_at, steps, out / f"recognizer-{size}.pt", seed)
+    # Other data may give another alphabet, whose classes a checkpoint would silently mislabel.
+    checkpoint = out / f"recognizer-{size}-{zlib.crc32(alphabet.encode()):08x}.pt"
+    run_steps(network, loss_at, steps, checkpoint, seed)
     export_recognizer(network, alphabet, out)
+    (out / PAIRS_FILE).write_bytes(save(material[0].pair_counts()))
 
 
 def export_recognizer(network: Recognizer, alphabet: str, out: Path) -> None:

@@ -139,9 +139,10 @@ class CtcRecognizer(ABC):
             for line in crops
         ]
         outputs = iter(self._network([self.prepare(view) for own in views for view in own]))
-        return [max((self._decode(*next(outputs)) for _ in own), key=_merit) for own in views]
+        return [max((self.decode(*next(outputs)) for _ in own), key=_merit) for own in views]
 
-    def _decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
+    def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
+        """Greedy CTC: merge repeats, then drop blanks."""
         starts = np.flatnonzero(np.diff(classes, prepend=-1))
         spoken = classes[starts] != 0
         if not spoken.any():

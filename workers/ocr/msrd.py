@@ -9,6 +9,7 @@ import onnx
 from workers.network import Array, Network
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.lines import clockwise, grow, quad_size, resize, shared_area
+from workers.ocr.spelling import Speller
 
 STRIDE = 4
 TEXT_PROBABILITY = 0.4
@@ -18,6 +19,8 @@ MAX_OVERLAP = 0.6
 
 LINE_HEIGHT = 32
 MAX_LINE_WIDTH = 6400
+SURE_FRAME = 0.97
+PAIRS_FILE = "msrd-pairs.safetensors"
 
 
 def page_tensor(image: Array) -> Array:
@@ -110,6 +113,15 @@ class MsrdRecognizer(CtcRecognizer):
         model = onnx.load(graph)
         alphabet = next(entry.value for entry in model.metadata_props if entry.key == "alphabet")
         super().__init__(Network(model.SerializeToString()), alphabet)
+        self._speller = Speller(graph.with_name(PAIRS_FILE))
+
+    def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
+        """This network gives each frame's few best classes. Confidence rests on the pixels alone."""
+        text, confidence = super().decode(classes[:, 0], probabilities[:, 0])
+        if text and probabilities[:, 0].min() < SURE_FRAME:
+            spelling = self._speller.best(classes, probabilities)
+            text = "".join(self._symbols[label] for label in spelling).strip()
+        return text, confidence
 
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)

@@ -150,7 +150,7 @@ class Reader:
         if layout is None or not set(self._renamed.values()) <= set(header):
             return set()
         # Here the text is likely in a column of another name, and would silently go unread.
-        if layout is own.LAYOUT and "text" not in names and not FIELDS >= set(header) - {""}:
+        if layout is own.LAYOUT and "text" not in names and not set(header) - {""} <= FIELDS:
             return set()
         end = layout.short_rows_end_with
         return {len(header), header.index(end) + 1} if end in header else {len(header)}
