@@ -88,7 +88,7 @@ def query(database):
     def run(statement, *parameters):
         with database.transaction() as cursor:
             cursor.execute(statement, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     return run
 

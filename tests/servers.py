@@ -17,7 +17,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(check, seconds=120):
+def eventually(check, seconds=90):
     """The first true result of the check."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

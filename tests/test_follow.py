@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 from yarl import URL
 
-from streams.broker import tail
+from streams.broker import create_topics, tail
 from streams.feeds.bluesky import POSTS, Bluesky
 from streams.feeds.folder import FolderFollower
 from streams.feeds.follower import Filter, Follower
@@ -172,6 +172,7 @@ def test_mastodon_follows_chains_and_fetches_what_it_missed(pipeline, query):
 
 
 def test_follow_publishes_to_kafka(kafka, database_url, tmp_path):
+    create_topics(kafka)
     with feed_server([[commit(V1, 1, "a", RUMOR)]]) as (address, _):
         command = [*COMMAND, "follow", "bluesky", f"--url=ws://{address}{V1}"]
         with running(command, tmp_path / "follow.log") as process:

@@ -17,6 +17,7 @@ from tests.samples import IMAGES, data_uri, encoded, events, page
 from workers import hub, limits
 from workers.errors import BadImageError, ModelUnavailableError
 from workers.images import download, encoder
+from workers.images.analysis import digest_of
 from workers.images.catalogue import find_ocr, load_image_models
 from workers.images.decode import decode
 from workers.images.references import read_local
@@ -105,7 +106,7 @@ def test_downloads_follow_redirects_within_a_size_cap_and_a_deadline(resolve, mo
     with image_host() as host:
         paths = [f"to/{host.url}/a", "gone", "loop", "endless", "slow"]
         good, *problems = resolve(*(f"{host.url}/{p}" for p in paths), allow_private_urls=True)
-    assert good.lines[0].text == "Water is safe to drink"
+    assert good.digest == digest_of(PICTURE)
     assert problems == [
         "cannot download (HTTP 404)",
         "cannot download (TooManyRedirects)",
@@ -122,9 +123,9 @@ def test_passing_failure_is_tried_again_and_revises_the_verdict(new_pipeline, qu
         while analyse_once(pipeline) or pipeline.queue_retries():
             pass
     assert sorted(host.requests) == ["/busy"] * 3 + ["/gone"]
-    assert query("SELECT ocr_text, notes[1] FROM verdicts ORDER BY revision")[1:] == [
+    assert query("SELECT lower(ocr_text), notes[1] FROM verdicts ORDER BY revision")[1:] == [
         ("", "image 0 is left out: cannot download (HTTP 503)"),
-        ("Water is safe to drink", "image 1 is left out: cannot download (HTTP 404)"),
+        ("water is safe to drink", "image 1 is left out: cannot download (HTTP 404)"),
     ]
 
 

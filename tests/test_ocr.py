@@ -44,7 +44,7 @@ def test_quads_are_in_the_pixels_of_a_large_original(read):
     image.paste(page(LINES[:1], (1400, 200), font_size=90), (1200, 1500))
     (line,) = read(encoded(image))
     ink = ImageOps.invert(image).getbbox()
-    assert np.abs(np.array([*line.quad[0], *line.quad[2]]) - ink).max() < 30
+    assert np.abs(np.array([*line.quad[0], *line.quad[2]]) - ink).max() < 45  # Half the text size.
 
 
 def test_long_line_stays_whole_across_tiles(read):

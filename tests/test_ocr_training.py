@@ -25,7 +25,7 @@ from training.ocr.typefaces import Typefaces
 from workers.images.analysis import Line
 from workers.images.catalogue import MSRD_LOCATOR, MSRD_RECOGNIZER
 from workers.ocr.lines import clockwise
-from workers.ocr.msrd import trace_quads
+from workers.ocr.msrd import MARGIN, trace_quads
 from workers.ocr.spelling import Speller
 
 
@@ -68,7 +68,7 @@ def test_tracing_the_locators_targets_gives_back_the_quad(length, thickness, ang
     quad = clockwise(cv2.boxPoints(((256, 256), (length, thickness), angle)))
     core, offsets, _ = targets(Page(np.zeros((512, 512, 3), np.uint8), [quad]))
     (traced,) = trace_quads(np.concatenate([core[None], offsets]))
-    assert np.abs(traced - quad).max() < 0.1 * thickness + 1
+    assert np.abs(traced - quad).max() < 2 * MARGIN * thickness + 1
 
 
 def test_samples_are_repeatable_from_their_seed(material):

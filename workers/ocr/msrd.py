@@ -1,5 +1,6 @@
 """Serves MSRD's locator and recognizer, the engine that ships with rumorwatch."""
 
+import math
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,8 @@ TEXT_PROBABILITY = 0.4
 LINE_PROBABILITY = 0.6
 # Boxes that share more than this of the smaller one's area are one line.
 MAX_OVERLAP = 0.6
+# Room around the ink, as a share of its thickness, for descenders and accents.
+MARGIN = 0.07
 
 LINE_HEIGHT = 32
 MAX_LINE_WIDTH = 6400
@@ -43,8 +46,8 @@ def line_grey(line: Array) -> Array:
 
 class MsrdLocator(MapLocator):
     stride = STRIDE
-    short_side = (640, 1088)
-    max_enlargement = 1.5
+    short_side = (384, 1088)
+    max_enlargement = 2
 
     def __init__(self, graph: Path) -> None:
         super().__init__(Network(graph.read_bytes()))
@@ -87,9 +90,24 @@ def _elect(centres: Array, offsets: Array, probability: Array) -> Array:
     distances = np.linalg.norm(centres[:, None] - rough, axis=2)  # (pixels, corners)
     weights = probability[:, None] * np.exp((distances.min(axis=0) - distances) / reach)
     corners = ((centres[:, None] + offsets) * weights[..., None]).sum(0) / weights.sum(0)[:, None]
-    quad = clockwise(cv2.boxPoints(cv2.minAreaRect(corners.astype(np.float32))))
-    margin = 0.05 * min(quad_size(quad))
-    return grow(quad, margin, margin)
+    quad = _box_around(corners, centres, probability)
+    margin = MARGIN * min(quad_size(quad))
+    # Whole pixels, so that rounding errors, which differ between machines, cannot change a crop.
+    return grow(quad, margin, margin).round()
+
+
+def _box_around(corners: Array, centres: Array, probability: Array) -> Array:
+    """A long line's slope comes from all its pixels. Its corners see only their own letters."""
+    box = clockwise(cv2.boxPoints(cv2.minAreaRect(corners.astype(np.float32))))
+    if max(quad_size(box)) < 5 * min(quad_size(box)):
+        return box
+    (xx, xy), (_, yy) = np.cov(centres.T, aweights=probability, ddof=0)
+    slope = math.atan2(2 * xy, xx - yy) / 2
+    turn = np.array([[math.cos(slope), -math.sin(slope)], [math.sin(slope), math.cos(slope)]])
+    (left, top), (right, bottom) = (corners @ turn).min(axis=0), (corners @ turn).max(axis=0)
+    return clockwise(
+        np.array([(left, top), (right, top), (right, bottom), (left, bottom)]) @ turn.T
+    )
 
 
 def _suppress(quads: list[Array]) -> list[Array]:
@@ -116,7 +134,7 @@ class MsrdRecognizer(CtcRecognizer):
         self._speller = Speller(graph.with_name(PAIRS_FILE))
 
     def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
-        """This network gives each frame's few best classes. Confidence rests on the pixels alone."""
+        """Each frame has its few best classes. Confidence rests on the pixels alone."""
         text, confidence = super().decode(classes[:, 0], probabilities[:, 0])
         if text and probabilities[:, 0].min() < SURE_FRAME:
             spelling = self._speller.best(classes, probabilities)
