@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 
 .PHONY: install demo test check triton lock
 
@@ -34,11 +34,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/serving: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) .
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/testing: .venv/serving
-	$(INSTALL) '.[train,test]'
+	$(INSTALL) --no-compile --editable '.[train,test]'
 	touch $@
 
 .venv-triton/installed: ops/triton/requirements.txt | .venv/serving

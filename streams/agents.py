@@ -8,8 +8,9 @@ itself after the work, and ends the process on any surprise, leaving the batch t
 import asyncio
 import logging
 import os
+import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -44,7 +45,8 @@ def run_agents(pipeline: Pipeline, role: str) -> None:
     """Block until the process stops. Give each role a thread, or a process, of its own."""
 
     async def run() -> None:
-        app = _build_app(pipeline, role)
+        gave_up = asyncio.Event()
+        app = _build_app(pipeline, role, gave_up)
         starting = asyncio.create_task(app.start())
         while not (stopping.is_set() or app.should_stop or app.crashed):
             await asyncio.sleep(0.1)
@@ -52,15 +54,32 @@ def run_agents(pipeline: Pipeline, role: str) -> None:
                 starting.result()
         has_failed = not stopping.is_set()
         stopping.set()
-        with suppress(TimeoutError):  # What is not committed is replayed.
-            await asyncio.wait_for(app.stop(), STOP_SECONDS)
+        await _stop(app, gave_up)
         if has_failed:
             raise RuntimeError(f"Faust's {role} agents stopped: {app.crash_reason!r}")
 
-    asyncio.run(run())
+    # Not asyncio.run, which would wait for tasks of Faust's that ignore being cancelled.
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    loop.run_until_complete(run())
+    loop.set_exception_handler(lambda *_: None)  # Of those tasks, as the process ends.
 
 
-def _build_app(pipeline: Pipeline, role: str) -> faust.App:
+async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:
+    """Let the batch in hand finish and be committed. Whatever is not is replayed."""
+    # Faust's threads would keep the process alive for as long as a broker stays silent.
+    last_resort = threading.Timer(STOP_SECONDS + 15, os._exit, [2])
+    last_resort.daemon = True
+    last_resort.start()
+    stop, deadline = asyncio.create_task(app.stop()), time.monotonic() + STOP_SECONDS
+    while not stop.done():
+        if gave_up.is_set() or time.monotonic() > deadline:
+            app.consumer.unacked.clear()  # Faust stops waiting for these, and commits none.
+        await asyncio.wait([stop], timeout=0.1)
+    last_resort.cancel()
+
+
+def _build_app(pipeline: Pipeline, role: str, gave_up: asyncio.Event) -> faust.App:
     """One consumer group for each role, so that a backlog of images never holds up text."""
     settings, topics = pipeline.settings, ROLES[role]
     app = faust.App(
@@ -84,18 +103,23 @@ def _build_app(pipeline: Pipeline, role: str) -> faust.App:
             topic_name(settings, topic), key_serializer="raw", value_serializer="raw"
         )
         handle = _take_images if topic == Topic.IMAGES else _take_events
-        app.agent(source, name=topic.value, concurrency=1)(partial(_agent, pipeline, topic, handle))
+        app.agent(source, name=topic.value, concurrency=1)(
+            partial(_agent, pipeline, topic, handle, gave_up)
+        )
     app.finalize()
     return app
 
 
-async def _agent(pipeline: Pipeline, topic: Topic, handle: Handler, stream: Any) -> None:
+async def _agent(
+    pipeline: Pipeline, topic: Topic, handle: Handler, gave_up: asyncio.Event, stream: Any
+) -> None:
     async for events in stream.noack().noack_take(BATCH_SIZES[topic], within=BATCH_SECONDS):
         messages = [event.message for event in events]
         records = [KafkaRecord(topic, m.partition, m.offset, m.key, m.value) for m in messages]
         try:
             await asyncio.to_thread(until_done, handle, pipeline, records)
         except ServiceDownError:  # Stopping during an outage. The batch will be replayed.
+            gave_up.set()
             return
         except Exception:
             log.exception("Ending the worker, so that this batch of %s is replayed", topic)

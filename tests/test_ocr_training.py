@@ -41,7 +41,7 @@ def material(tmp_path_factory):
 def test_shipped_alphabet_covers_gb2312_traditional_latin_and_punctuation():
     (alphabet,) = (entry.value for entry in onnx.load(MSRD_RECOGNIZER).metadata_props)
     assert len(gb2312()) == 6763
-    assert set(alphabet) >= {*gb2312(), *"這個謠轉發國", *"azAZ09@#%，。！《》"}
+    assert set(alphabet) >= {*gb2312(), *"這個說轉發國", *"azAZ09@#%，。！《》"}
 
 
 def test_ctc_over_own_classes_has_the_gradient_of_ctc_over_all():

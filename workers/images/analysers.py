@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
@@ -57,6 +58,7 @@ class TritonAnalyser:
     """Sends one image a request, as encoded bytes. The server forms the batches."""
 
     def __init__(self, address: str) -> None:
+        os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Or it complains of pg_ctl.
         import tritonclient.grpc.aio as triton
 
         self._triton, self._address = triton, address
