@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import shlex
 import time
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def play(pipeline: Pipeline) -> None:
         if stopping.wait(SECONDS_BETWEEN_EVENTS):
             return
     if not stopping.wait(2):
-        log.info("\nThe feed has ended. `rumorwatch export` gives its verdicts; Ctrl-C stops.")
+        log.info("\nThe feed has ended; Ctrl-C stops. For its verdicts in full:")
+        log.info("RUMORWATCH_HOME=%s rumorwatch export", shlex.quote(str(pipeline.settings.home)))
 
 
 def _for_run(fields: dict[str, Any], run: str) -> dict[str, Any]:

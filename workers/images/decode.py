@@ -30,6 +30,13 @@ def decode(encoded: bytes) -> Array:
         return np.asarray(_to_rgb(image))
 
 
+def pixel_count(encoded: bytes) -> int:
+    """From the header alone. Zero for what `decode` would refuse."""
+    with suppress(BadImageError), _opened(encoded) as image:
+        return image.width * image.height
+    return 0
+
+
 def later_frames(encoded: bytes) -> list[Array]:
     """Of an animation, the few frames most unlike the first and each other, in their order."""
     with suppress(BadImageError), _opened(encoded) as image:

@@ -1,5 +1,6 @@
 """The path from encoded bytes to an analysis."""
 
+import threading
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +8,14 @@ from difflib import get_close_matches
 
 from workers.errors import BadImageError
 from workers.images.analysis import ImageAnalysis, Line, ModelNames, digest_of
-from workers.images.decode import decode, later_frames
+from workers.images.decode import decode, later_frames, pixel_count
 from workers.images.encoder import Encoder
 from workers.network import Array
 from workers.ocr.engine import Locator, Recognizer
+
+# A few such images decoded at once would take gigabytes.
+HUGE_PIXELS = 14_000_000
+_ONE_HUGE_IMAGE = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,16 @@ class ImageModels:
 
     def analyse(self, files: Sequence[bytes]) -> list[ImageAnalysis | BadImageError]:
         """Blocks. An image that does not decode gives its error, and the others are done."""
+        results = {}
+        for index, encoded in enumerate(files):
+            if pixel_count(encoded) > HUGE_PIXELS:
+                with _ONE_HUGE_IMAGE:
+                    (results[index],) = self._analyse([encoded])
+        others = [index for index in range(len(files)) if index not in results]
+        results |= zip(others, self._analyse([files[index] for index in others]), strict=True)
+        return [results[index] for index in range(len(files))]
+
+    def _analyse(self, files: Sequence[bytes]) -> list[ImageAnalysis | BadImageError]:
         results: dict[int, ImageAnalysis | BadImageError] = {}
         pixels: dict[int, Array] = {}
         for index, encoded in enumerate(files):

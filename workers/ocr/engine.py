@@ -1,7 +1,7 @@
 """What every OCR engine shares: scaling and tiling for the locator, and CTC decoding."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import cv2
@@ -14,6 +14,7 @@ from workers.ocr.lines import VERTICAL_RATIO, crop, in_reading_order, resize
 
 TILE = 1536
 TILE_MARGIN = 128
+TILES_AT_A_TIME = 8
 SIDE_STEP = 32
 
 
@@ -51,14 +52,19 @@ class MapLocator(ABC):
     def locate(self, images: Sequence[Array]) -> list[Array]:
         scaled = [self._scale(image) for image in images]
         tiled = [_tiles(_pad(image)) for image in scaled]
-        outputs = iter(self._network([self.prepare(t) for tiles in tiled for t in tiles]))
+        outputs = self._maps([tile for tiles in tiled for tile in tiles])
         found = []
         for image, small, tiles in zip(images, scaled, tiled, strict=True):
-            maps = self._stitch([next(outputs)[0] for _ in tiles], _long_axis(_pad_shape(small)))
+            maps = self._stitch([next(outputs) for _ in tiles], _long_axis(_pad_shape(small)))
             quads = np.array(self.trace(maps)[:MAX_LINES_PER_IMAGE]).reshape(-1, 4, 2)
             size = np.array(image.shape[1::-1])
             found.append((quads * size / small.shape[1::-1]).astype(np.float32))
         return found
+
+    def _maps(self, tiles: list[Array]) -> Iterator[Array]:
+        for start in range(0, len(tiles), TILES_AT_A_TIME):
+            prepared = [self.prepare(tile) for tile in tiles[start : start + TILES_AT_A_TIME]]
+            yield from (maps for (maps,) in self._network(prepared))
 
     def _scale(self, image: Array) -> Array:
         height, width = image.shape[:2]
