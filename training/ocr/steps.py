@@ -52,9 +52,9 @@ def run_steps(
             loss = loss_at(step, random.Random(f"{seed} {step}"))
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True)
-        for matrix, weight in zip(matrices, hidden, strict=True):
-            assert weight.grad is not None
-            matrix.grad = _as_matrix(weight.grad)
+        for matrix, viewed in zip(matrices, hidden, strict=True):
+            assert viewed.grad is not None
+            matrix.grad = _as_matrix(viewed.grad)
         pace = min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * pace
