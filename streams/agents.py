@@ -95,6 +95,8 @@ def _build_app(pipeline: Pipeline, role: str, gave_up: asyncio.Event) -> faust.A
         broker_commit_interval=1,
         stream_buffer_maxsize=2 * max(BATCH_SIZES[topic] for topic in topics),
         stream_recovery_delay=0,
+        # Faust takes a partition that waits its turn in a backlog for a hung agent, and says so.
+        stream_processing_timeout=24 * 3600,
         loop=asyncio.get_running_loop(),
         datadir=settings.home / "faust",
     )

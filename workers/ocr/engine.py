@@ -117,6 +117,10 @@ class CtcRecognizer(ABC):
     def prepare(self, line: Array) -> Array:
         """An RGB line to the network's (channels, height, width) input."""
 
+    def frames_of(self, tensor: Array) -> int | None:
+        """How many of a prepared line's frames may speak. None: all."""
+        return None
+
     def laid_flat(self, column: Array) -> list[Array]:
         """The ways in which a vertical line might be read. The surest reading wins."""
         return [np.rot90(column)]
@@ -144,7 +148,11 @@ class CtcRecognizer(ABC):
             else [line]
             for line in crops
         ]
-        outputs = iter(self._network([self.prepare(view) for own in views for view in own]))
+        tensors = [self.prepare(view) for own in views for view in own]
+        outputs = (
+            [output[: self.frames_of(tensor)] for output in both]
+            for tensor, both in zip(tensors, self._network(tensors), strict=True)
+        )
         return [max((self.decode(*next(outputs)) for _ in own), key=_merit) for own in views]
 
     def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:

@@ -21,6 +21,7 @@ MAX_OVERLAP = 0.6
 MARGIN = 0.07
 
 LINE_HEIGHT = 32
+FRAME_WIDTH = 4
 MAX_LINE_WIDTH = 6400
 SURE_FRAME = 0.97
 PAIRS_FILE = "msrd-pairs.safetensors"
@@ -146,6 +147,11 @@ class MsrdRecognizer(CtcRecognizer):
         grey = standardized(line_grey(resize(np.ascontiguousarray(line), width, LINE_HEIGHT)))
         after = 4 + -(grey.shape[1] + 8) % 32
         return np.pad(grey, ((0, 0), (4, after)))[None].astype(np.float32)
+
+    def frames_of(self, tensor: Array) -> int:
+        """Training never scores frames deep in the padding, so the network may babble there."""
+        inked = np.flatnonzero(tensor.any(axis=(0, 1)))
+        return int(inked.max(initial=0)) // FRAME_WIDTH + 2
 
     def laid_flat(self, column: Array) -> list[Array]:
         return [np.rot90(column), np.rot90(column, -1), _side_by_side(column)]
