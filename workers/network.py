@@ -1,4 +1,4 @@
-"""Runs an ONNX image network on the fastest device at hand."""
+"""Runs ONNX graphs: image networks on the fastest device at hand, classifiers on one core."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,13 @@ def _openvino() -> Any:
     import openvino
 
     return openvino.Core()
+
+
+def small_graph(path: Path) -> onnxruntime.InferenceSession:
+    """For a graph too small to share out between cores. Threads may share it."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
 class Network:

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
 
 from workers.errors import BadImageError, ServiceDownError
-from workers.images.analysis import ImageAnalysis, ModelNames
+from workers.images.analysis import ImageAnalysis, ModelNames, digest_of
 from workers.network import CORES
 from workers.settings import Settings
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 TRITON_MODEL = "image_analysis"
 TRITON_SECONDS = 300.0
+TRIES_ALONE = 3
 
 
 class Analyser(Protocol):
@@ -28,16 +30,18 @@ class Analyser(Protocol):
     async def close(self) -> None: ...
 
 
-def open_analyser(settings: Settings, encode: bool = True) -> Analyser:
+def open_analyser(settings: Settings, encoder: str | None) -> Analyser:
     """Call it on the event loop that will use it."""
-    return TritonAnalyser(settings.triton) if settings.triton else LocalAnalyser(settings, encode)
+    if settings.triton:
+        return TritonAnalyser(settings, encoder)
+    return LocalAnalyser(settings, encoder)
 
 
 class LocalAnalyser:
-    def __init__(self, settings: Settings, encode: bool = True) -> None:
+    def __init__(self, settings: Settings, encoder: str | None) -> None:
         from workers.images.catalogue import load_image_models
 
-        self._models = load_image_models(settings, encode)
+        self._models = load_image_models(settings, encoder)
         self._threads = ThreadPoolExecutor(CORES + 1, "image")
 
     async def names(self) -> ModelNames:
@@ -57,17 +61,25 @@ class LocalAnalyser:
 class TritonAnalyser:
     """Sends one image a request, as encoded bytes. The server forms the batches."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, settings: Settings, encoder: str | None) -> None:
         os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Or it complains of pg_ctl.
         import tritonclient.grpc.aio as triton
 
-        self._triton, self._address = triton, address
+        address = str(settings.triton)
+        self._triton, self._address, self._encoder = triton, address, encoder or ""
         options = [
             ("grpc.max_send_message_length", -1),
             ("grpc.max_receive_message_length", -1),
             ("grpc.max_reconnect_backoff_ms", 3000),
         ]
-        self._client = triton.InferenceServerClient(address, channel_args=options)
+        self._client = triton.InferenceServerClient(
+            address,
+            ssl=settings.triton_tls or bool(settings.triton_ca),
+            root_certificates=settings.triton_ca,
+            channel_args=options,
+        )
+        self._failures: Counter[str] = Counter()
+        self._alone = asyncio.Lock()
         self._names: ModelNames | None = None
 
     async def names(self) -> ModelNames:
@@ -75,22 +87,41 @@ class TritonAnalyser:
             names = ModelNames.model_validate_json((await self._infer(b""))["MODELS"])
             if self._names is None:
                 self._names = names
-                is_whole = names.ocr and names.encoder
+                is_whole = names.ocr and (names.encoder or not self._encoder)
                 hint = "" if is_whole else ". Its log says how to get what is missing"
                 log.info("Image models: %s, on Triton at %s%s", names, self._address, hint)
         return self._names
 
     async def analyse(self, encoded: bytes) -> ImageAnalysis:
-        outputs = await self._infer(encoded)
+        try:
+            outputs = await self._infer(encoded)
+        except ServiceDownError:
+            outputs = await self._infer_alone(encoded)
         if outputs["PROBLEM"]:
             raise BadImageError(outputs["PROBLEM"].decode())
         return ImageAnalysis.model_validate_json(outputs["ANALYSIS"])
 
+    async def _infer_alone(self, encoded: bytes) -> dict[str, Any]:
+        """Tells a server that is down from an image that brings it down."""
+        async with self._alone:
+            digest = digest_of(encoded)
+            await self._infer(b"")
+            if self._failures[digest] >= TRIES_ALONE:
+                raise BadImageError(f"the image server failed on it {TRIES_ALONE} times")
+            self._failures[digest] += 1
+            outputs = await self._infer(encoded)
+            del self._failures[digest]
+            return outputs
+
     async def _infer(self, encoded: bytes) -> dict[str, Any]:
-        image = self._triton.InferInput("ENCODED", [1, 1], "BYTES")
-        image.set_data_from_numpy(np.array([[encoded]], dtype=object))
+        inputs = [
+            self._triton.InferInput(name, [1, 1], "BYTES").set_data_from_numpy(
+                np.array([[value]], dtype=object)
+            )
+            for name, value in (("ENCODED", encoded), ("ENCODER", self._encoder.encode()))
+        ]
         try:
-            result = await self._client.infer(TRITON_MODEL, [image], client_timeout=TRITON_SECONDS)
+            result = await self._client.infer(TRITON_MODEL, inputs, client_timeout=TRITON_SECONDS)
         except self._triton.InferenceServerException as error:
             raise ServiceDownError(f"Triton at {self._address}: {error.message()}") from error
         return {name: result.as_numpy(name).item() for name in ("ANALYSIS", "PROBLEM", "MODELS")}

@@ -34,7 +34,7 @@ class ModelNames(BaseModel, frozen=True):
 
     def covers(self, other: "ModelNames") -> bool:
         """Whether these models gave every kind of evidence that the others can."""
-        return bool((self.ocr or not other.ocr) and (self.encoder or not other.encoder))
+        return bool((self.ocr or not other.ocr) and other.encoder in (None, self.encoder))
 
 
 class ImageAnalysis(BaseModel):
@@ -47,6 +47,10 @@ class ImageAnalysis(BaseModel):
     lines: list[Line]
     features: bytes | None
     """The encoder's regions as deflated float16. Most of them are zero."""
+    likeness: bytes | None = None
+    """Its perceptual hash. None for an image too plain to be told from others."""
+    thumbnail: bytes | None = None
+    """A JPEG."""
 
     def regions(self) -> Array:
         """(49, channels) float16."""

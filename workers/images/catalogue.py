@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workers.errors import ModelUnavailableError, SetupError
-from workers.images import encoder
 from workers.images.analysis import ModelNames
+from workers.images.encoder import ARCHITECTURES, WEIGHTS, LocalEncoder
 from workers.images.models import ImageModels
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.msrd import MsrdLocator, MsrdRecognizer
@@ -62,32 +62,28 @@ def _engine_in(folder: Path) -> OcrEngine:
     return OcrEngine("ppocr", files.locator, files.recognizer)
 
 
-def find_encoder(folder: Path | None) -> Path | None:
-    """ResNet-50's weights. None if they cannot be had."""
-    if folder is not None:
-        if not (folder / encoder.WEIGHTS).is_file():
-            raise SetupError(f"RUMORWATCH_RESNET50: {folder} holds no {encoder.WEIGHTS}")
-        return folder / encoder.WEIGHTS
+def load_encoder(name: str, settings: Settings) -> LocalEncoder | None:
+    """None if its weights cannot be had."""
+    architecture, variable = ARCHITECTURES[name], f"RUMORWATCH_{name.upper()}"
+    if folder := getattr(settings, name):
+        if not (folder / WEIGHTS).is_file():
+            raise SetupError(f"{variable}: {folder} holds no {WEIGHTS}")
+        return LocalEncoder(name, folder / WEIGHTS)
     try:
-        return encoder.download_weights()
+        return LocalEncoder(name, architecture.download())
     except ModelUnavailableError as error:
         log.warning(
-            "ResNet-50: %s. Posts are scored without image features. "
-            "Set RUMORWATCH_RESNET50 to a folder that holds its %s.",
-            error,
-            encoder.WEIGHTS,
+            "%s: %s. Posts are scored without image features. "
+            "Set %s to a folder that holds its %s.",
+            *(architecture.title, error, variable, WEIGHTS),
         )
         return None
 
 
-def load_image_models(settings: Settings, encode: bool = True) -> ImageModels:
+def load_image_models(settings: Settings, encoder: str | None) -> ImageModels:
     """Load the models into this process, and say once which they are."""
     engine = find_ocr(settings.ocr)
-    weights = find_encoder(settings.resnet50) if encode else None
-    names = ModelNames(ocr=engine.name if engine else None, encoder=weights and encoder.NAME)
+    loaded = load_encoder(encoder, settings) if encoder else None
+    names = ModelNames(ocr=engine.name if engine else None, encoder=encoder if loaded else None)
     log.info("Image models: %s, in this process", names)
-    return ImageModels(
-        names,
-        (engine.locator(), engine.recognizer()) if engine else None,
-        encoder.ResNet50(weights) if weights else None,
-    )
+    return ImageModels(names, (engine.locator(), engine.recognizer()) if engine else None, loaded)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from workers.errors import BadImageError
+from workers.images import likeness
 from workers.images.analysis import ImageAnalysis, Line, ModelNames, digest_of
 from workers.images.decode import decode, later_frames, pixel_count
 from workers.images.encoder import Encoder
@@ -49,6 +50,7 @@ class ImageModels:
         for index, lines, features in zip(
             pixels, self._read(images), self._encode(images), strict=True
         ):
+            small = likeness.shrunk(pixels[index])
             results[index] = ImageAnalysis(
                 digest=digest_of(files[index]),
                 models=self.names,
@@ -56,6 +58,8 @@ class ImageModels:
                 height=pixels[index].shape[0],
                 lines=self._with_later_frames(lines, files[index]),
                 features=features,
+                likeness=likeness.perceptual_hash(small),
+                thumbnail=likeness.thumbnail(small),
             )
         return [results[index] for index in range(len(files))]
 

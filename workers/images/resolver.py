@@ -35,9 +35,9 @@ class ImageResolver:
     """Blocks its callers, who may be on several threads, and works on an event loop of its own."""
 
     def __init__(
-        self, settings: Settings, archive: Archive | None = None, encode: bool = True
+        self, settings: Settings, encoder: str | None, archive: Archive | None = None
     ) -> None:
-        self._settings, self._archive, self._encode = settings, archive, encode
+        self._settings, self._archive, self.encoder = settings, archive, encoder
         self._recent: OrderedDict[str, asyncio.Task[ImageAnalysis]] = OrderedDict()
         self._slots = asyncio.Semaphore(IN_FLIGHT)
         self._downloader: Downloader | None = None
@@ -50,7 +50,7 @@ class ImageResolver:
         with self._starting:
             if self._portal is None:
                 portal = self._exits.enter_context(start_blocking_portal())
-                self._analyser = portal.call(open_analyser, self._settings, self._encode)
+                self._analyser = portal.call(open_analyser, self._settings, self.encoder)
                 self._exits.callback(portal.call, self._close)
                 self._portal = portal
         return self._portal

@@ -1,7 +1,7 @@
 """What the models of model_repository/ share. It runs only inside Triton's Python backend."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -14,6 +14,8 @@ from workers.images.models import ImageModels
 from workers.network import Array
 
 LINES = TypeAdapter(list[Line])
+USUAL_ENCODER = "resnet50"
+Tensors = dict[str, Array | str]
 
 logging.basicConfig(format="rumorwatch: %(message)s")
 
@@ -24,6 +26,17 @@ def inputs(requests: Sequence[Any], name: str) -> list[Any]:
     if any(len(tensor) != 1 for tensor in tensors):
         raise backend.TritonModelException("send one image a request; the server forms the batches")
     return [tensor[0] for tensor in tensors]
+
+
+def by_encoder(requests: Sequence[Any], work: Callable[[str, list[Any]], list[Any]]) -> list[Any]:
+    """Responses, in order, from work on each group of requests that name the same ENCODER."""
+    asked = (backend.get_input_tensor_by_name(request, "ENCODER") for request in requests)
+    names = [tensor.as_numpy().item().decode() if tensor else USUAL_ENCODER for tensor in asked]
+    groups = {
+        name: iter(work(name, [r for r, own in zip(requests, names, strict=True) if own == name]))
+        for name in set(names)
+    }
+    return [next(groups[name]) for name in names]
 
 
 def response(**outputs: Array | bytes | str) -> Any:
@@ -44,15 +57,17 @@ def _text(value: bytes | str) -> Array:
 class ServedParts:
     """A locator, recognizer and encoder that call the repository's other three models."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoder: str) -> None:
+        self._encoder = encoder
         self._callers = ThreadPoolExecutor(32)  # At once, so that those models can batch them.
 
     def models(self) -> ImageModels:
         """Ask the parts which weights they got. Triton allows this only once all have started."""
-        blank = [{"IMAGE": np.zeros((32, 32, 3), np.uint8)}]
+        blank: Tensors = {"IMAGE": np.zeros((32, 32, 3), np.uint8)}
+        asked = {"text_locator": blank, "image_encoder": blank | {"ENCODER": self._encoder}}
         ocr, encoder = (
-            self._call(model, "MODEL", blank)[0].item().decode() or None
-            for model in ("text_locator", "image_encoder")
+            self._call(model, "MODEL", [tensors])[0].item().decode() or None
+            for model, tensors in asked.items()
         )
         names = ModelNames(ocr=ocr, encoder=encoder)
         return ImageModels(names, (self, self) if ocr else None, self if encoder else None)
@@ -66,10 +81,13 @@ class ServedParts:
         return [LINES.validate_json(next(pages).item()) if len(own) else [] for own in quads]
 
     def encode(self, images: Sequence[Array]) -> list[Array]:
-        return self._call("image_encoder", "REGIONS", [{"IMAGE": image} for image in images])
+        asked: list[Tensors] = [{"IMAGE": image, "ENCODER": self._encoder} for image in images]
+        return self._call("image_encoder", "REGIONS", asked)
 
-    def _call(self, model: str, output: str, requests: list[dict[str, Array]]) -> list[Array]:
-        def call(tensors: dict[str, Array]) -> Array:
+    def _call(
+        self, model: str, output: str, requests: Sequence[Mapping[str, Array | str]]
+    ) -> list[Array]:
+        def call(tensors: Mapping[str, Array | str]) -> Array:
             answer = backend.InferenceRequest(
                 model_name=model,
                 requested_output_names=[output],

@@ -1,22 +1,32 @@
-"""Serves ResNet-50."""
+"""Serves ResNet-50 and VGG-19. The second is loaded when it is first asked for."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from workers.images import encoder
-from workers.images.catalogue import find_encoder
-from workers.images.triton_backend import inputs, response
+from workers.images.catalogue import load_encoder
+from workers.images.encoder import ARCHITECTURES, Encoder
+from workers.images.triton_backend import USUAL_ENCODER, by_encoder, inputs, response
 from workers.settings import load_settings
+
+
+@cache
+def encoder_named(name: str) -> Encoder | None:
+    return load_encoder(name, load_settings())
+
+
+def encode(name: str, requests: list[Any]) -> list[Any]:
+    encoder = encoder_named(name) if name in ARCHITECTURES else None
+    if encoder is None:
+        return [response(REGIONS=np.zeros((49, 0), np.float16), MODEL="") for _ in requests]
+    encoded = encoder.encode(inputs(requests, "IMAGE"))
+    return [response(REGIONS=regions, MODEL=name) for regions in encoded]
 
 
 class TritonPythonModel:
     def initialize(self, _: dict[str, str]) -> None:
-        weights = find_encoder(load_settings().resnet50)
-        self.encoder = encoder.ResNet50(weights) if weights else None
+        encoder_named(USUAL_ENCODER)
 
     def execute(self, requests: list[Any]) -> list[Any]:
-        if self.encoder is None:
-            return [response(REGIONS=np.zeros((49, 0), np.float16), MODEL="") for _ in requests]
-        encoded = self.encoder.encode(inputs(requests, "IMAGE"))
-        return [response(REGIONS=regions, MODEL=encoder.NAME) for regions in encoded]
+        return by_encoder(requests, encode)
