@@ -1,81 +1,97 @@
 """Labelled posts: a file, or a folder with `posts.*` and, optionally, splits.json."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from training.labels import IS_RUMOR, LabelledPost
+from training.partitions import is_derived, partition
 from workers.errors import SetupError
 from workers.readers.files import Reader, Rejections
 from workers.readers.options import ReadOptions
-from workers.records import Comment, Event, Id, Post, describe, threads_of
+from workers.records import Event, Id, Post, describe, threads_of
 
 DEFAULT_SPLIT = "official"
-# A rumor that proved true is nothing to moderate.
-IS_RUMOR = {"rumor": True, "false": True, "unverified": True, "non-rumor": False, "true": False}
 _SPLITS = TypeAdapter(dict[str, dict[Literal["train", "dev", "test"], list[Id]]])
 
 
-@dataclass(frozen=True)
-class LabelledPost:
-    source: str
-    post: Post
-    """Its image paths are absolute."""
-    comments: list[Comment]
-    is_rumor: bool
-    part: str
-    """`train`, `dev` or `test`."""
-
-
 def read_data_sets(
-    paths: Sequence[Path], split: str | None, reader: Reader | None = None
+    paths: Sequence[Path], splits: Sequence[str] = (), reader: Reader | None = None
 ) -> list[LabelledPost]:
-    """A set that does not have the split is all training data. By default a bad record raises."""
+    """Each split is `NAME`, for all the sets, or `SET=NAME`. By default a bad record raises.
+
+    A set that does not have the split is all training data.
+    """
     reader = reader or Reader(ReadOptions(), Rejections(_refuse))
-    if split is not None and not any(_parts(path, split) for path in paths):
-        raise SetupError(f"no splits.json among the data has a split named '{split}'")
-    return [post for path in paths for post in _read(path, split or DEFAULT_SPLIT, reader)]
+    chosen = {source: name for source, _, name in (split.rpartition("=") for split in splits)}
+    for source, name in chosen.items():
+        meant = [path for path in paths if source in ("", _source(path))]
+        if not meant:
+            raise SetupError(f"--split {source}={name}: no data set is named '{source}'")
+        if not is_derived(name) and not any(_published(path, name) for path in meant):
+            raise SetupError(
+                f"no splits.json among the data has a split named '{name}'; "
+                "group, event, time and a date need none"
+            )
+    posts = []
+    for path in paths:
+        name = chosen.get(_source(path)) or chosen.get("", DEFAULT_SPLIT)
+        own = _read(path, reader)
+        if parts := _published(path, name):
+            own = [replace(item, part=parts[item.post.id]) for item in own if item.post.id in parts]
+        elif is_derived(name):
+            own = partition(own, name)
+        posts += own
+    return posts
+
+
+def _source(path: Path) -> str:
+    return path.resolve().name
 
 
 def _refuse(message: str) -> None:
     raise SetupError(message)
 
 
-def _read(path: Path, split: str, reader: Reader) -> list[LabelledPost]:
+def _read(path: Path, reader: Reader) -> list[LabelledPost]:
     events: list[Event] = []
-    labels: dict[str, str] = {}
+    notes: dict[str, dict[str, Any]] = {}
     for file in reader.files(sorted(path.glob("posts.*")) or [path]):
-        for line, own, label in reader.rows(file):
-            name = str(label).strip().lower()
+        for line, own, fields in reader.rows(file):
+            label = str(fields.get("label")).strip().lower()
             posts = [event.id for event in own if isinstance(event, Post)]
-            if posts and name not in IS_RUMOR:
-                reader.rejections.add(
-                    f"{file}:{line}", f"label must be one of {', '.join(IS_RUMOR)}"
-                )
-            else:
-                events += own
-                labels |= dict.fromkeys(posts, name)
-    if labels and set(labels.values()) <= {"true", "false"}:
+            if posts and label not in IS_RUMOR:
+                known = ", ".join(IS_RUMOR)
+                reader.rejections.add(f"{file}:{line}", f"label must be one of {known}")
+                continue
+            events += own
+            topic = str(fields.get("event") or "").strip() or None
+            note = {"label": label, "event": topic, "stances": _stances(fields.get("comments"))}
+            notes |= dict.fromkeys(posts, note)
+    if notes and {note["label"] for note in notes.values()} <= {"true", "false"}:
         raise SetupError(
             f"{path}: labels true and false could mean either; use rumor and non-rumor"
         )
-    parts, source = _parts(path, split), path.resolve().name
+    source = _source(path)
     return [
-        LabelledPost(
-            source,
-            thread.post,
-            thread.live_comments(),
-            IS_RUMOR[labels[id_]],
-            parts.get(id_, "train"),
-        )
+        LabelledPost(source, thread.post, thread.live_comments(), **notes[id_])
         for id_, thread in threads_of(events).items()
-        if isinstance(thread.post, Post) and (id_ in parts or not parts)
+        if isinstance(thread.post, Post)
     ]
 
 
-def _parts(folder: Path, split: str) -> dict[str, str]:
+def _stances(comments: Any) -> dict[str, str]:
+    return {
+        str(comment.get("id")): str(comment["stance"]).lower()
+        for comment in (comments if isinstance(comments, list) else ())
+        if isinstance(comment, dict) and comment.get("stance")
+    }
+
+
+def _published(folder: Path, split: str) -> dict[str, str]:
     path = folder / "splits.json"
     try:
         splits = _SPLITS.validate_json(path.read_bytes()) if path.exists() else {}

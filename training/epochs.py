@@ -4,26 +4,28 @@ import logging
 import random
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
-from training.batches import BATCH_SIZE, Batch, Example, batches
+from training.batches import Batch, Batching, Example, batches
 from training.device import load_checkpoint, save_checkpoint
 from workers.progress import track
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     epochs: int
     learning_rate: float
-    seed: int
-    patience: int = 2
+    batching: Batching = Batching()
+    patience: int = 3
+    weight_decay: float = 0.0
+    warm_up_steps: int = 1
+    seed: int = 0
 
 
 def fit(
@@ -37,7 +39,9 @@ def fit(
     """Leave the model with the weights of its best epoch, each averaged over that epoch's steps."""
     torch.set_flush_denormal(True)  # Saturated attention is full of them, and they are slow.
     trainable = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.Adam(trainable, schedule.learning_rate, fused=True)
+    optimizer = torch.optim.AdamW(
+        trainable, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+    )
     state = load_checkpoint(checkpoint) or {"dev_losses": []}
     losses: list[float] = state["dev_losses"]
     if losses:
@@ -49,12 +53,15 @@ def fit(
         torch.manual_seed(dice.getrandbits(32))
         average = AveragedModel(model.train())
         title = f"{checkpoint.stem}, epoch {len(losses) + 1}"
-        steps = track(batches(examples, dice), title, -(-len(examples) // BATCH_SIZE))
+        count = -(-len(examples) // schedule.batching.size)
+        steps = track(batches(examples, schedule.batching, dice), title, count)
         for step, batch in enumerate(steps):
+            warmth = min(1, (len(losses) * count + step + 1) / schedule.warm_up_steps)
+            optimizer.param_groups[0]["lr"] = warmth * schedule.learning_rate
             optimizer.zero_grad()
             loss_of(batch).backward(inputs=trainable)  # type: ignore[no-untyped-call]
             optimizer.step()
-            if step % 8 == 0 or len(examples) < 50 * BATCH_SIZE:
+            if step % (1 + count // 12) == 0:
                 average.update_parameters(model)
         losses.append(dev_loss_of(average.module.eval()))
         log.info("%s: dev loss %.4f", title, losses[-1])

@@ -1,70 +1,76 @@
 """Measures a bundle by the path that serves it."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
-from training.datasets import LabelledPost
+from training.baseline import baseline_beliefs
+from training.figures import Outcomes
 from training.image_cache import evidence_of
+from training.labels import FOUR_CLASSES, TWO_CLASSES, LabelledPost
+from training.likeness import have_likes
 from workers.errors import SetupError
-from workers.network import Array
+from workers.network import CORES
 from workers.progress import track
-from workers.scoring.scorer import Scorer
+from workers.scoring.evidence import Evidence
+from workers.scoring.scorer import Judgement, Scorer
 from workers.settings import Settings
+from workers.verdict import Verdict
 
-RESAMPLES = 500
 
-
-def evaluate_classifier(
-    model: Path | None, posts: Sequence[LabelledPost], settings: Settings
-) -> dict[str, Any]:
+class Evaluation:
     """On the test part, or on all of a set that has none. An unscored post counts as passed."""
-    scorer = Scorer(model)
-    posts = [item for item in posts if item.part == "test"] or posts
-    labels = np.array([item.is_rumor for item in posts])
-    if len(set(labels)) < 2:
-        raise SetupError("measuring needs both rumors and non-rumors")
-    verdicts = [scorer.score(item) for item in track(evidence_of(posts, settings), "Scoring")]
-    scores = np.array([verdict.score or 0 for verdict in verdicts])
-    alerts = np.array([verdict.decision == "alert" for verdict in verdicts])
-    # Posts that share an image are not independent, so they are resampled together.
-    groups = [(item.post.images or [item.post.id])[0] for item in posts]
-    return {
-        "model": scorer.card.name,
-        "posts": len(posts),
-        "unscored": sum(verdict.score is None for verdict in verdicts),
-        **figures(labels, scores),
-        "rumors_alerted": round(float(alerts[labels].mean()), 4),
-        "others_alerted": round(float(alerts[~labels].mean()), 4),
-        "intervals": intervals(labels, scores, groups),
-    }
 
+    def __init__(
+        self, scorer: Scorer, posts: Sequence[LabelledPost], settings: Settings, part: str = "test"
+    ) -> None:
+        self.scorer, card = scorer, scorer.card
+        self.posts = [item for item in posts if item.part == part] or list(posts)
+        self._seen = [i for i in posts if i.part == "train"] if self.posts != posts else []
+        if len({item.is_rumor for item in self.posts}) < 2:
+            raise SetupError("measuring needs both rumors and non-rumors")
+        is_four = card.classes and {item.label for item in posts} == {*FOUR_CLASSES}
+        self.classes: tuple[str, ...] = FOUR_CLASSES if is_four else TWO_CLASSES
+        self.evidence = evidence_of(self.posts, settings, card.image_encoder, card.uses)
+        self.judgements = self.judge(self.evidence)
+        self.outcomes = self.outcomes_of(self.judgements)
 
-def figures(labels: Array, scores: Array) -> dict[str, float]:
-    false_alarms, recall, _ = metrics.roc_curve(labels, scores, drop_intermediate=False)
-    values = {
-        "accuracy": np.mean(labels == (scores >= 0.5)),
-        "macro_f1": metrics.f1_score(labels, scores >= 0.5, average="macro"),
-        "auc": metrics.auc(false_alarms, recall),
-        "recall_at_1pct_fpr": recall[false_alarms <= 0.01].max(),
-    }
-    return {name: round(float(value), 4) for name, value in values.items()}
+    def judge(self, evidence: Sequence[Evidence]) -> list[Judgement]:
+        with ThreadPoolExecutor(CORES) as pool:
+            return list(track(pool.map(self.scorer.judge, evidence), "Scoring", len(evidence)))
 
+    def outcomes_of(self, judgements: Sequence[Judgement]) -> Outcomes:
+        beliefs = np.array([self._beliefs(verdict) for verdict, _ in judgements])
+        return Outcomes.of(self.posts, self.classes, beliefs)
 
-def intervals(labels: Array, scores: Array, groups: Sequence[str]) -> dict[str, list[float]]:
-    """95% intervals, by the bootstrap over groups."""
-    dice = np.random.default_rng(0)
-    names, membership = np.unique(groups, return_inverse=True)
-    samples: list[dict[str, float]] = []
-    while len(samples) < RESAMPLES:
-        draws = np.bincount(dice.integers(len(names), size=len(names)), minlength=len(names))
-        chosen = np.repeat(np.arange(len(labels)), draws[membership])
-        if 0 < labels[chosen].sum() < len(chosen):
-            samples.append(figures(labels[chosen], scores[chosen]))
-    return {
-        name: np.percentile([sample[name] for sample in samples], [2.5, 97.5]).round(4).tolist()
-        for name in samples[0]
-    }
+    def _beliefs(self, verdict: Verdict) -> list[float]:
+        if self.classes == FOUR_CLASSES:
+            return list(verdict.classes.values()) if verdict.classes else [1, 0, 0, 0]
+        return [1 - (verdict.score or 0), verdict.score or 0]
+
+    @cached_property
+    def baseline(self) -> Outcomes | None:
+        """Trained on the same split's training part, and shown comments if the model is."""
+        if len({item.is_rumor for item in self._seen}) < 2:
+            return None
+        with_comments = "comments" in self.scorer.card.uses
+        beliefs = baseline_beliefs(self._seen, self.posts, self.classes, with_comments)
+        return Outcomes.of(self.posts, self.classes, beliefs)
+
+    def summary(self) -> dict[str, Any]:
+        verdicts, is_rumor = [verdict for verdict, _ in self.judgements], self.outcomes.is_rumor
+        alerts = np.array([verdict.decision == "alert" for verdict in verdicts])
+        return {
+            "model": self.scorer.card.name,
+            "posts": len(verdicts),
+            "classes": len(self.classes),
+            "unscored": sum(verdict.score is None for verdict in verdicts),
+            "near_duplicates_of_train": int(have_likes(self.posts, self._seen).sum()),
+            **self.outcomes.with_intervals(),
+            "rumors_alerted": round(float(alerts[is_rumor].mean()), 4),
+            "others_alerted": round(float(alerts[~is_rumor].mean()), 4),
+            "baseline": self.baseline and self.baseline.with_intervals(),
+        }

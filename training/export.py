@@ -18,6 +18,7 @@ def export_graph(
     outputs: Sequence[str],
     path: Path,
     metadata: Mapping[str, str] | None = None,
+    halve: bool = True,
 ) -> None:
     """Write the graph. `varying` names the axes of each input whose length is not fixed."""
     shapes = {
@@ -41,7 +42,8 @@ def export_graph(
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         part.ClearField("metadata_props")
     onnx.helper.set_model_props(model, dict(metadata or {}))
-    _store_as_half(graph)
+    if halve:
+        _store_as_half(graph)
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
 

@@ -2,11 +2,13 @@
 
 import logging
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from training.datasets import LabelledPost
+from training.labels import LabelledPost
 from workers.errors import BadImageError, SetupError
 from workers.images.analysis import ImageAnalysis, digest_of
 from workers.images.catalogue import load_image_models
@@ -14,18 +16,23 @@ from workers.network import CORES
 from workers.progress import track
 from workers.scoring.evidence import Evidence
 from workers.settings import Settings
+from workers.verdict import Modality
 
 log = logging.getLogger(__name__)
 
+_models = lru_cache(maxsize=1)(load_image_models)
 
-def analyse_images(paths: Iterable[str], settings: Settings) -> dict[str, ImageAnalysis]:
+
+def analyse_images(
+    paths: Iterable[str], settings: Settings, encoder: str | None
+) -> dict[str, ImageAnalysis]:
     """By path. An image that cannot be read is named and left out."""
     paths = sorted(set(paths))
     if not paths:
         return {}
-    models = load_image_models(settings)
-    if not (models.names.ocr and models.names.encoder):
-        raise SetupError("training and evaluating on images needs an OCR engine and ResNet-50")
+    models = _models(settings, encoder)
+    if not models.names.ocr or models.names.encoder != encoder:
+        raise SetupError("training and evaluating need every image model that is named above")
     folder = settings.home / "analyses" / str(models.names)
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -40,7 +47,7 @@ def analyse_images(paths: Iterable[str], settings: Settings) -> dict[str, ImageA
         (result,) = models.analyse([encoded])
         if not isinstance(result, BadImageError):
             draft = folder / f"{uuid.uuid4()}.part"
-            draft.write_bytes(result.model_dump_json().encode())
+            draft.write_bytes(result.model_dump_json(exclude={"thumbnail"}).encode())
             draft.replace(cached)
         return result
 
@@ -55,14 +62,22 @@ def analyse_images(paths: Iterable[str], settings: Settings) -> dict[str, ImageA
     return analyses
 
 
-def evidence_of(posts: Sequence[LabelledPost], settings: Settings) -> list[Evidence]:
-    analyses = analyse_images((path for item in posts for path in item.post.images), settings)
+def evidence_of(
+    posts: Sequence[LabelledPost],
+    settings: Settings,
+    encoder: str | None,
+    uses: Collection[Modality],
+) -> list[Evidence]:
+    """For a model that uses no images, only those of posts without text are read."""
+    sees = "image" in uses or "ocr" in uses
+    shown = [item.post.images if sees or not item.post.text else [] for item in posts]
+    analyses = analyse_images(chain.from_iterable(shown), settings, encoder)
     return [
         Evidence.gather(
             item.post.id,
             item.post.text,
-            [analyses.get(path, "unreadable") for path in item.post.images],
+            [analyses.get(path, "unreadable") for path in paths],
             item.comments,
         )
-        for item in posts
+        for item, paths in zip(posts, shown, strict=True)
     ]

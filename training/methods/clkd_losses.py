@@ -1,13 +1,12 @@
-"""What the teacher and the students minimize, with the paper's settings."""
+"""What CLKD-IMRD's teacher and students minimize, with the paper's settings."""
+
+from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from training.batches import Batch
-from training.clkd.network import ClkdImrd
-from workers.scoring.bundle import Sight
-from workers.scoring.words import PADDING
+from training.methods.network import Outputs
 
 CONTRASTIVE_TEMPERATURE = 0.5
 CONTRASTIVE_SHARE = 0.5
@@ -16,28 +15,6 @@ PGD_RADIUS = 1.0
 PGD_STEP_SIZE = 0.4
 DISTILLATION_TEMPERATURE = 5.0
 DISTILLATION_SHARE = 0.7
-
-
-class Learner(nn.Module):
-    """The network with its word vectors, which a bundle keeps once for all its graphs."""
-
-    def __init__(self, vectors: Tensor) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(*vectors.shape, padding_idx=PADDING, _weight=vectors)  # type: ignore[misc]
-        self.network = ClkdImrd()
-
-    def context(self, batch: Batch, sight: Sight) -> tuple[Tensor | None, Tensor | None]:
-        comments = regions = None
-        if sight.comments and batch.comments is not None:
-            mask = batch.comments != PADDING
-            comments = self.network.read_comments(self.embedding(batch.comments), mask)[0]
-        if sight.image and batch.regions is not None:
-            regions = self.network.see_images(batch.regions)
-        return comments, regions
-
-    def forward(self, batch: Batch, sight: Sight) -> Tensor:
-        words = self.embedding(batch.words)
-        return self.network.fuse(words, batch.kinds, *self.context(batch, sight)).logits
 
 
 def contrastive_loss(features: Tensor, labels: Tensor) -> Tensor:
@@ -49,25 +26,22 @@ def contrastive_loss(features: Tensor, labels: Tensor) -> Tensor:
     return -((similarity.log_softmax(dim=1) * same).sum(1) / same.sum(1).clamp(min=1)).mean()
 
 
-def teacher_loss(learner: Learner, batch: Batch) -> Tensor:
+def supervised_loss(outputs: Outputs, labels: Tensor, is_contrastive: bool) -> Tensor:
+    entropy = functional.cross_entropy(outputs["logits"], labels)
+    if not is_contrastive:
+        return entropy
+    return torch.lerp(entropy, contrastive_loss(outputs["features"], labels), CONTRASTIVE_SHARE)
+
+
+def adversarial_loss(loss_of: Callable[[Tensor], Tensor], words: Tensor, mask: Tensor) -> Tensor:
     """The loss on the text as it is, plus the loss on its adversarially shifted embeddings."""
-    words = learner.embedding(batch.words)
-    context = learner.context(batch, Sight(image=True, comments=True))
-
-    def loss_with(shift: Tensor) -> Tensor:
-        fused = learner.network.fuse(words + shift, batch.kinds, *context)
-        entropy = functional.cross_entropy(fused.logits, batch.labels)
-        return torch.lerp(
-            entropy, contrastive_loss(fused.features, batch.labels), CONTRASTIVE_SHARE
-        )
-
     shift = torch.zeros_like(words, requires_grad=True)
-    clean = loss = loss_with(shift)
+    clean = loss = loss_of(words + shift)
     for _ in range(PGD_STEPS):
         (slope,) = torch.autograd.grad(loss, shift, retain_graph=True)
-        slope = functional.normalize(slope * (batch.kinds > 0)[..., None], dim=(1, 2))  # type: ignore[arg-type]
+        slope = functional.normalize(slope * mask[..., None], dim=(1, 2))  # type: ignore[arg-type]
         shift = (shift.detach() + PGD_STEP_SIZE * slope).renorm(2, 0, PGD_RADIUS).requires_grad_()
-        loss = loss_with(shift)
+        loss = loss_of(words + shift)
     return clean + loss
 
 

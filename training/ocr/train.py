@@ -10,10 +10,10 @@ import torch
 from safetensors.numpy import save
 from torch import Tensor
 
-from training.datasets import LabelledPost
 from training.device import DEVICE
 from training.export import export_graph
 from training.image_cache import analyse_images
+from training.labels import LabelledPost
 from training.ocr.corpus import Corpus
 from training.ocr.line_samples import LineBatch, LineSamples
 from training.ocr.locator import Locator
@@ -45,7 +45,7 @@ def gather(posts: Sequence[LabelledPost], fonts: Sequence[Path], settings: Setti
     posts = [item for item in posts if item.post.id not in held_ids]
 
     paths = [p for item in posts for p in item.post.images if Path(p).name not in held_images]
-    analyses = analyse_images(paths, settings)
+    analyses = analyse_images(paths, settings, None)
     if any(analysis.models.ocr != "ppocr" for analysis in analyses.values()):
         raise SetupError("real images are labelled by PP-OCR: set RUMORWATCH_OCR to its folder")
     real = [RealImage.load(Path(path), analysis.lines) for path, analysis in analyses.items()]

@@ -24,13 +24,14 @@ from workers.records import Event, Post, parse_record
 log = logging.getLogger(__name__)
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
-FIELDS = {*Post.model_fields, "post_id", "comments", "deleted", "label"}
+FIELDS = {*Post.model_fields, "post_id", "comments", "deleted", "label", "event"}
 
 
 class Row(NamedTuple):
     line: int
     events: list[Event]
-    label: Any
+    fields: Fields
+    """All that the row holds, by the names of our own records."""
 
 
 class Rejections:
@@ -123,7 +124,7 @@ class Reader:
                         self.rejections.add(f"{path}:{line}", event)
                     else:
                         events.append(anchored(event, folder))
-                yield Row(line, events, row.get("label") if events else None)
+                yield Row(line, events, row if events else {})
             if not line:
                 log.warning("%s: holds no records", path)
         except UnknownFileError as error:

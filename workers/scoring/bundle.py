@@ -1,84 +1,67 @@
-"""The folder that training hands to serving. docs/classifier.md describes its files."""
+"""Runs the folder that training hands to serving. docs/bundle.md describes its files."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
-from pydantic import BaseModel
 from safetensors.numpy import load_file
 
 from workers.errors import SetupError
-from workers.network import Array
-from workers.scoring.words import PADDING, Vocabulary
+from workers.network import Array, small_graph
+from workers.scoring import grams
+from workers.scoring.card import Card, Sight
+from workers.scoring.pieces import Pieces, TextEncoder, by_kind
+from workers.scoring.words import PADDING, Lexicon, Vocabulary
 
-FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 
-CARD = "card.json"
 VOCABULARY = "vocabulary.txt"
 EMBEDDINGS = "embeddings.safetensors"
+TOKENIZER = "tokenizer.json"
+TEXT_ENCODER = "text-encoder.onnx"
+FILES = (VOCABULARY, EMBEDDINGS, TOKENIZER, TEXT_ENCODER)
 
+# A mean over pieces counts this many more, which say nothing. So a few words cannot be sure.
+SHORTEST = 4
+# So that a new comment or image does not encode its post again.
+REMEMBERED_TEXTS = 30_000
 
-class Thresholds(BaseModel):
-    alert: float
-    review: float
-
-
-class Card(BaseModel):
-    format_version: int = FORMAT_VERSION
-    name: str
-    method: str
-    image_encoder: str | None
-    languages: list[str]
-    graphs: list[str]
-    thresholds: Thresholds
-    data: dict[str, int]
-    """Training posts by data set."""
-    seed: int
-    figures: dict[str, Any]
-
-    def save(self, folder: Path) -> None:
-        (folder / CARD).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
-
-
-class Sight(NamedTuple):
-    """What a graph sees besides the text."""
-
-    image: bool
-    comments: bool
-
-    @property
-    def graph(self) -> str:
-        return "text" + "-image" * self.image + "-comments" * self.comments + ".onnx"
+NOTHING = np.empty(0)
 
 
 class Prediction(NamedTuple):
-    score: float
-    words: Array
-    comments: Array
-    regions: Array
-    """(images, 49). Each set of weights sums to 1, or is empty."""
+    """A graph's outputs. Each set of weights sums to 1, or is empty."""
+
+    score: Array
+    word_weights: Array
+    comment_weights: Array = NOTHING
+    comment_word_weights: Array = NOTHING
+    """(comments, words), summing to 1 for each comment."""
+    region_weights: Array = NOTHING
+    """(images, 49)."""
+    classes: Array = NOTHING
+    features: Array = NOTHING
+    """What the last layer reads."""
 
 
 class Bundle:
     def __init__(self, folder: Path) -> None:
         """Raises SetupError for a folder that is not a whole bundle of a known format."""
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # The graphs are too small to share out.
+        self.lexicon: Lexicon
+        self._encoder = None
+        self._leanings = lru_cache(REMEMBERED_TEXTS)(self._lean)
         try:
-            fields = json.loads((folder / CARD).read_bytes())
-            if fields["format_version"] > FORMAT_VERSION:
-                raise ValueError("a newer rumorwatch made it; upgrade")
-            self.card = Card.model_validate(fields)
-            self.vocabulary = Vocabulary.from_bytes((folder / VOCABULARY).read_bytes())
-            self._embeddings = load_file(folder / EMBEDDINGS)["words"].astype(np.float32)
-            self._graphs = {
-                name: onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-                for name in self.card.graphs
-            }
+            self.card = Card.load(folder)
+            if self.card.text_encoder:
+                self.lexicon = Pieces(folder / TOKENIZER)
+                self._encoder = TextEncoder(folder / TEXT_ENCODER)
+            else:
+                self.lexicon = Vocabulary.from_bytes((folder / VOCABULARY).read_bytes())
+            is_bare = self.card.text_encoder and self.card.method != "default"
+            self._tables = {} if is_bare else load_file(folder / EMBEDDINGS)
+            self._graphs = {name: small_graph(folder / name) for name in self.card.graphs}
         except Exception as error:  # Each file's library has errors of its own.
             raise SetupError(f"{folder} is not a usable model bundle: {error}") from error
 
@@ -93,25 +76,42 @@ class Bundle:
         regions: Sequence[Array],
     ) -> Prediction:
         """One post at a time, so that its score cannot depend on the batch it came in."""
-        inputs: dict[str, Array] = {
-            "words": self._embeddings[list(ids)],
-            "kinds": np.array(kinds, np.int64),
+        comment_ids = cache(partial(padded, comments))
+        inputs: dict[str, Callable[[], Array]] = {
+            "kinds": lambda: np.array(kinds, np.int64),
+            "words": lambda: self._words(ids, kinds),
+            "leanings": lambda: np.concatenate([*map(self._leanings, by_kind(ids, kinds))]),
+            "comments": lambda: self._vectors(comment_ids()),
+            "comment_grams": lambda: grams.leanings(comment_ids(), self._tables["comment_grams"]),
+            "comment_mask": lambda: comment_ids() != PADDING,
+            "regions": lambda: np.stack(regions, dtype=np.float32),
         }
-        if comments:
-            padded = np.full((len(comments), max(map(len, comments))), PADDING)
-            for row, comment in zip(padded, comments, strict=True):
-                row[: len(comment)] = comment
-            inputs["comments"] = self._embeddings[padded]
-            inputs["comment_mask"] = padded != PADDING
-        if regions:
-            inputs["regions"] = np.stack(regions, dtype=np.float32)
         graph = self._graphs[Sight(bool(regions), bool(comments)).graph]
         names = [output.name for output in graph.get_outputs()]
-        values = graph.run(names, {name: value[None] for name, value in inputs.items()})
-        outputs = {name: value[0] for name, value in zip(names, values, strict=True)}
-        return Prediction(
-            float(outputs["score"]),
-            outputs["word_weights"],
-            outputs.get("comment_weights", np.empty(0)),
-            outputs.get("region_weights", np.empty(0)),
+        values = graph.run(
+            names, {own.name: inputs[own.name]()[None] for own in graph.get_inputs()}
         )
+        return Prediction(**{name: value[0] for name, value in zip(names, values, strict=True)})
+
+    def _words(self, ids: Sequence[int], kinds: Sequence[int]) -> Array:
+        return self._encoder.states(ids, kinds) if self._encoder else self._vectors(np.array(ids))
+
+    def _vectors(self, ids: Array) -> Array:
+        return np.asarray(self._tables["words"][ids], np.float32)
+
+    def _lean(self, ids: tuple[int, ...]) -> Array:
+        assert self._encoder is not None
+        return text_leanings(ids, self._encoder.encode(ids), self._tables)
+
+
+def text_leanings(ids: Sequence[int], states: Array, tables: Mapping[str, Array]) -> Array:
+    """For the default model: each piece's part in its text's logit."""
+    says = states.astype(np.float32) @ tables["direction"] / (len(ids) + SHORTEST)
+    return np.asarray(says + grams.leanings(np.array([ids]), tables["grams"])[0], np.float32)
+
+
+def padded(rows: Sequence[Sequence[int]]) -> Array:
+    table = np.full((len(rows), max(map(len, rows))), PADDING, np.int64)
+    for line, row in zip(table, rows, strict=True):
+        line[: len(row)] = row
+    return table

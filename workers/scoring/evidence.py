@@ -4,12 +4,13 @@ import hashlib
 import heapq
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from workers.images.analysis import ImageAnalysis, ImageOutcome
+from workers.images.analysis import ImageAnalysis, ImageOutcome, joined_text
 from workers.records import Comment
+from workers.scoring.card import Sight
 
 EARLIEST_COMMENTS = 16
 SAMPLED_COMMENTS = 48
@@ -65,6 +66,18 @@ class Evidence:
     def analyses(self) -> dict[int, ImageAnalysis]:
         """By the image's place in the post."""
         return {at: item for at, item in enumerate(self.images) if isinstance(item, ImageAnalysis)}
+
+    def stages(self) -> dict[Sight, "Evidence"]:
+        """What may be known of the post on the way, from the text alone to everything."""
+        return {
+            Sight(bool(images), bool(comments)): replace(self, images=images, comments=comments)
+            for images in ((), self.images)
+            for comments in ((), self.comments)
+        }
+
+    def ocr_text(self) -> str:
+        pages = (joined_text(analysis.lines) for analysis in self.analyses().values())
+        return "\n".join(filter(None, pages))
 
     def fingerprint(self, model: str) -> str:
         """Changes when, and only when, the model would be shown something else."""

@@ -7,12 +7,9 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import opencc
-
-with warnings.catch_warnings(action="ignore"):  # It has invalid escapes and uses pkg_resources.
-    import jieba
 
 PADDING, UNKNOWN = 0, 1
 NUMBER = "0"
@@ -28,6 +25,7 @@ _NOT_CONTENT = re.compile(
     r"|转发微博|网页链接"
 )
 _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{1,6}|#x[0-9a-f]{1,5});")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _HAN = "\u3400-\u9fff"
 _PIECES = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}]+(?:'[a-z]{{1,2}}\b)?|\S")
 
@@ -36,6 +34,15 @@ class Word(NamedTuple):
     text: str
     start: int
     end: int
+    id: int
+
+
+class Lexicon(Protocol):
+    def split(self, text: str) -> Iterator[Word]: ...
+
+    def __len__(self) -> int: ...
+
+    def __hash__(self) -> int: ...
 
 
 class _Folding(dict[int, str]):
@@ -55,29 +62,48 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
+def folded(text: str) -> str:
+    return text.translate(_FOLDING)
+
+
 def content(text: str) -> str:
     """The folded text, with names, links and markup blanked out."""
-    text = _NOT_CONTENT.sub(lambda found: " " * len(found[0]), text.translate(_FOLDING))
+    text = _NOT_CONTENT.sub(lambda found: " " * len(found[0]), folded(text))
     return _ENTITY.sub(lambda found: html.unescape(found[0]).ljust(len(found[0])), text)
 
 
-def split_words(text: str, cut_chinese: Callable[[str], Sequence[str]]) -> Iterator[Word]:
-    folded = content(text)
-    places: Sequence[int] = range(len(text))
-    if len(folded) != len(text):
-        places = [at for at, character in enumerate(text) if _FOLDING[ord(character)]]
-    for piece in _PIECES.finditer(folded):
+def letters(text: str) -> str:
+    """The content without spacing or punctuation."""
+    return _NOT_LETTERS.sub("", content(text))
+
+
+def places_in(text: str, plain: str) -> Sequence[int]:
+    """Where in the text each character of its content is."""
+    if len(plain) == len(text):
+        return range(len(text))
+    return [at for at, character in enumerate(text) if _FOLDING[ord(character)]]
+
+
+def split_words(
+    text: str, cut_chinese: Callable[[str], Sequence[str]], ids: Mapping[str, int]
+) -> Iterator[Word]:
+    plain = content(text)
+    places = places_in(text, plain)
+    for piece in _PIECES.finditer(plain):
         start = piece.start()
         for word in cut_chinese(piece[0]) if piece[1] else [piece[0]]:
-            end = start + len(word)
-            yield Word(NUMBER if piece[2] else word, places[start], places[end - 1] + 1)
+            end, word = start + len(word), NUMBER if piece[2] else word
+            yield Word(word, places[start], places[end - 1] + 1, ids.get(word, UNKNOWN))
             start = end
 
 
-def chinese_cutter(dictionary: io.BufferedIOBase) -> Callable[[str], Sequence[str]]:
-    """jieba, from lines of `word count`, without the cache that it keeps in the shared /tmp."""
+def chinese_cutter(dictionary: io.BufferedIOBase | None = None) -> Callable[[str], Sequence[str]]:
+    """jieba, from lines of `word count` or its own, without its cache in the shared /tmp."""
+    with warnings.catch_warnings(action="ignore"):  # It has invalid escapes and uses pkg_resources.
+        import jieba
+
     cutter = jieba.Tokenizer()
-    cutter.FREQ, cutter.total = cutter.gen_pfdict(dictionary)
+    cutter.FREQ, cutter.total = cutter.gen_pfdict(dictionary or cutter.get_dict_file())
     cutter.initialized = True
     return lru_cache(maxsize=50_000)(lambda run: cutter.lcut(run, HMM=False))
 
@@ -102,7 +128,4 @@ class Vocabulary:
         return len(self._ids) + UNKNOWN + 1
 
     def split(self, text: str) -> Iterator[Word]:
-        return split_words(text, self._cut)
-
-    def id_of(self, word: str) -> int:
-        return self._ids.get(word, UNKNOWN)
+        return split_words(text, self._cut, self._ids)

@@ -1,0 +1,197 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from tests.samples import CUES, FILLER, IMAGES, labelled_posts, write_records
+from training.batches import UNLABELLED, Batch, Batching, batches
+from training.bundles import Served, export_network
+from training.datasets import read_data_sets
+from training.evaluate import Evaluation
+from training.learner import logits_of
+from training.material import Material
+from training.methods import METHODS
+from training.methods.clkd_losses import contrastive_loss
+from training.methods.mcbp import CompactBilinear
+from training.methods.network import Inputs, Shape
+from training.train import Run, fit_method, write_method
+from workers.scoring.card import Sight
+from workers.scoring.evidence import Evidence
+from workers.scoring.scorer import Scorer
+from workers.settings import Settings
+
+VARIANTS = [(name, own) for name, method in METHODS.items() for own in (None, *method.ablations)]
+
+
+def network_of(name, ablation=None):
+    torch.manual_seed(0)
+    return METHODS[name].network(Shape(16, 64, 2, ablation)).eval()
+
+
+def inputs_of(words, comments, images, posts=1):
+    return {
+        "words": torch.randn(posts, words, 16),
+        "kinds": torch.randint(1, 3, (posts, words)),
+        "comments": torch.randn(posts, comments, comments, 16),
+        "comment_mask": torch.ones(posts, comments, comments).tril().bool(),
+        "regions": torch.rand(posts, images, 49, 64),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "ablation", "sight"),
+    [
+        ("mcbp", None, Sight(True, False)),
+        ("cmt-ga", None, Sight(False, True)),
+        ("clkd-imrd", None, Sight(True, True)),
+        ("bc3bla", "bc3bl", Sight(False, False)),
+    ],
+)
+def test_export_gives_what_torch_gives_at_other_sizes(tmp_path, name, ablation, sight):
+    network, path = network_of(name, ablation), tmp_path / "graph.onnx"
+    export_network(network, sight, [False, True], path)
+    session = onnxruntime.InferenceSession(path)
+    for sizes in ((1, 1, 1), (70, 5, 3)):
+        inputs = {own.name: inputs_of(*sizes)[own.name] for own in session.get_inputs()}
+        served = session.run(None, {name: value.numpy() for name, value in inputs.items()})
+        expected = Served(network, [False, True])(**inputs)
+        for ours, theirs in zip(served, expected.values(), strict=True):
+            np.testing.assert_allclose(ours, theirs.detach(), atol=2e-3)
+        assert float(expected["word_weights"].detach().sum()) == pytest.approx(1, abs=1e-4)
+    assert b"site-packages" not in path.read_bytes()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_padding_does_not_change_a_posts_logits(name):
+    network, alone = network_of(name), Inputs(**inputs_of(5, 3, 1))
+    padded = alone._replace(
+        words=torch.nn.functional.pad(alone.words, (0, 0, 0, 4)),
+        kinds=torch.nn.functional.pad(alone.kinds, (0, 4)),
+    )
+    assert torch.allclose(network(alone)["logits"], network(padded)["logits"], atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "ablation"), VARIANTS)
+def test_every_variants_loss_falls_on_one_batch(name, ablation):
+    network, inputs = network_of(name, ablation), Inputs(**inputs_of(6, 3, 1, posts=4))
+    relevance, labels = torch.tensor([[1, 0, UNLABELLED]] * 4), torch.tensor([0, 1, 0, 1])
+    batch = Batch([], None, None, None, None, relevance, None, labels)
+    optimizer, losses = torch.optim.Adam(network.parameters(), 3e-3), []
+    for _ in range(12):
+        optimizer.zero_grad()
+        losses.append(network.loss(inputs, batch))
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < losses[0]
+
+
+def test_compact_bilinear_pooling_is_the_sketch_of_the_outer_product():
+    pooling, (left, right) = CompactBilinear(5, 8), torch.randn(2, 1, 5)
+    buckets, signs = pooling.sketches.abs().argmax(dim=2), pooling.sketches.sum(dim=2)
+    products = torch.outer(left[0] * signs[0], right[0] * signs[1]).flatten()
+    places = ((buckets[0][:, None] + buckets[1]) % 8).flatten()
+    assert torch.allclose(
+        pooling(left, right)[0], torch.zeros(8).index_add(0, places, products), atol=1e-5
+    )
+
+
+def test_contrastive_loss_prefers_classes_that_lie_apart():
+    features = torch.tensor([[1.0, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    apart, mixed = torch.tensor([0, 0, 1, 1]), torch.tensor([0, 1, 0, 1])
+    assert contrastive_loss(features, apart) < contrastive_loss(features, mixed)
+
+
+def trained(name, posts, folder, **options):
+    """The bundle, after a check that it scores the dev posts as torch does."""
+    settings = Settings()
+    posts = read_data_sets([write_records(folder / "posts.jsonl", posts)])
+    material = Material(posts, METHODS[name], settings, **options)
+    run = Run(name, material, settings.home, epochs=8)
+    learner = fit_method(run)
+    in_torch = logits_of(learner, material.dev).softmax(dim=1)
+    write_method(run, learner, folder / "bundle")
+    scorer = Scorer(folder / "bundle")
+    if not METHODS[name].has_students:
+        served = [scorer.judge(post).prediction.classes for post in material.dev_evidence]
+        np.testing.assert_allclose(served, in_torch, atol=0.01)
+    return scorer, Evaluation(scorer, material.dev_posts, settings)
+
+
+def test_msrd_learns_explains_by_occlusion_and_copes_without_either_part(tmp_path):
+    posts = list(labelled_posts(300))
+    for post, image in zip(posts, sorted(IMAGES.iterdir()) * 3, strict=False):
+        post["images"] = [str(image)]
+    scorer, evaluation = trained("msrd", posts, tmp_path, encoder="resnet50")
+    assert evaluation.outcomes.figures()["auc"] > 0.9
+
+    text = scorer.score(Evidence("p", "今天我们看到剧毒这个时候"))
+    assert max(text.explanation.words, key=lambda word: word.weight).text == "剧毒"
+    (image, *_) = next(post.images for post in evaluation.evidence if post.images)
+    alone = scorer.score(Evidence("p", "", [image.model_copy(update={"lines": []})]))
+    assert (text.used, alone.used) == (["text"], ["image"])
+    assert np.sum(alone.explanation.images[0].grid) == pytest.approx(1, abs=0.01)
+
+
+def test_clkd_distils_a_student_for_each_set_of_evidence_that_the_data_has(tmp_path):
+    scorer, evaluation = trained("clkd-imrd", labelled_posts(200), tmp_path)
+    assert scorer.card.graphs == ["text.onnx", "text-comments.onnx"]
+    assert evaluation.outcomes.figures()["auc"] > 0.9
+
+
+def test_bc3bla_reads_a_bert_from_a_folder_and_gives_four_classes(tmp_path):
+    cues = {
+        "false": CUES["rumor"],
+        "non-rumor": CUES["non-rumor"],
+        "true": "证实",
+        "unverified": "据传",
+    }
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *sorted(set(FILLER + "".join(cues.values()))),
+    ]
+    BertTokenizer({piece: at for at, piece in enumerate(pieces)}).save_pretrained(tmp_path / "bert")
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 32,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(tmp_path / "bert")
+
+    scorer, evaluation = trained(
+        "bc3bla", labelled_posts(400, cues), tmp_path, bert=str(tmp_path / "bert")
+    )
+    assert len(evaluation.classes) == 4
+    assert evaluation.outcomes.figures()["accuracy"] > 0.8
+    verdict = scorer.score(Evidence("p", "今天据传大家据传朋友据传"))
+    assert max(verdict.classes, key=verdict.classes.get) == "unverified"
+    assert verdict.score == pytest.approx(
+        verdict.classes["false"] + verdict.classes["unverified"], abs=1e-3
+    )
+    assert str(tmp_path) not in json.dumps(scorer.card.model_dump())
+
+
+def test_stances_become_relevance_labels(tmp_path):
+    posts = list(labelled_posts(100))
+    for post in posts:
+        stances = {"a": "deny", "b": "comment", "c": None}
+        post["comments"] = [
+            {"id": id_, "text": "今天", "stance": own} for id_, own in stances.items()
+        ]
+    data = read_data_sets([write_records(tmp_path / "posts.jsonl", posts)])
+    example = Material(data, METHODS["cmt-ga"], Settings()).train[0]
+    (batch,) = batches([replace(example)], Batching())
+    assert dict(zip(example.reading.comments, batch.relevance[0].tolist(), strict=True)) == {
+        "a": 1,
+        "b": 0,
+        "c": UNLABELLED,
+    }

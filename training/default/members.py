@@ -1,0 +1,154 @@
+"""Fits the default model's linear parts, and weighs them against each other on held-out posts."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from training.batches import Example
+from training.default.fusion import MEMBERS, Fusion
+from training.default.linear import gram_features, rarity_in, regress
+from workers.network import Array
+from workers.scoring import grams
+from workers.scoring.bundle import SHORTEST, padded, text_leanings
+from workers.scoring.card import Sight
+from workers.scoring.pieces import by_kind
+from workers.scoring.reading import IN_TEXT
+
+Tables = dict[str, Array]
+"""All that the model has besides its encoder: `Fusion`'s buffers, `direction`, and the n-grams."""
+
+GRAM_PENALTY, IMAGE_PENALTY, MIX_PENALTY = 0.05, 300.0, 2.0
+LESSON_PENALTY, LESSON_STATE_SCALE = 0.15, 0.15
+USUAL_MIX = np.array([1, 0, 0.5, 0.3])
+LEAST_MIX = np.array([0.3, 0, 0.1, 0.1])
+
+
+def message_of(example: Example) -> Array:
+    """(1, pieces)."""
+    return np.array(by_kind(*example.window)[:1])
+
+
+def _labels(examples: Sequence[Example]) -> Array:
+    return np.array([example.label for example in examples])
+
+
+def _gram_member(documents: list[Array], labels: Array, weights: Array) -> tuple[Array, float]:
+    rarity = rarity_in(documents)
+    slopes, bias = regress(gram_features(documents, rarity), labels, GRAM_PENALTY, weights)
+    return np.stack([rarity, slopes]).astype(np.float16), bias
+
+
+def fit_members(train: Sequence[Example], weights: Array, channels: int, seed: int) -> Tables:
+    """Each on the posts that have its evidence. One that no post has says nothing."""
+    labels = _labels(train)
+    text, _ = _gram_member([message_of(example) for example in train], labels, weights)
+    comments, comment_bias = np.zeros_like(text), 0.0
+    if having := [at for at, example in enumerate(train) if example.reading.comments]:
+        threads = [list(train[at].reading.comments.values()) for at in having]
+        dice = random.Random(seed)
+        threads += [thread[: dice.choice([1, 3, 10])] for thread in threads]  # As they begin.
+        rows = having * 2
+        comments, comment_bias = _gram_member([*map(padded, threads)], labels[rows], weights[rows])
+    image, image_bias = np.zeros(channels), 0.0
+    if having := [at for at, example in enumerate(train) if example.images]:
+        means = np.array([train[at].images[0].regions().mean(0, np.float32) for at in having])
+        centre, spread = means.mean(axis=0), means.std(axis=0) + means.std() + 1e-6
+        features = (means - centre) / spread
+        image, image_bias = regress(features, labels[having], IMAGE_PENALTY, weights[having])
+        image, image_bias = image / spread, image_bias - image @ (centre / spread)
+    return {
+        "grams": text,
+        "comment_grams": comments,
+        "comment_bias": np.array(comment_bias),
+        "image_direction": image,
+        "image_bias": np.array(image_bias),
+    }
+
+
+def _pooled(examples: Sequence[Example]) -> Array:
+    """(posts, width): the message's states as serving averages them."""
+    messages = [np.asarray(e.states)[np.equal(e.window[1], IN_TEXT)] for e in examples]
+    return np.array([own.sum(0, np.float32) / (len(own) + SHORTEST) for own in messages])
+
+
+def _text_features(tables: Tables, examples: Sequence[Example]) -> sparse.csr_array:
+    return gram_features([message_of(example) for example in examples], tables["grams"][0])
+
+
+def join_text_members(tables: Tables, direction: Array, dev: Sequence[Example]) -> None:
+    """Scale the encoder's say and the n-grams', so that their sum is the text's logit."""
+    logits = [
+        _pooled(dev) @ direction,
+        _text_features(tables, dev) @ tables["grams"][1].astype(float),
+    ]
+    start = np.array([0.5, 0.5])
+    stacked = np.stack(logits, axis=1)
+    change, bias = regress(stacked, _labels(dev), MIX_PENALTY, 1, stacked @ start, 0.1 - start)
+    tables["direction"], tables["text_bias"] = direction * (start + change)[0], np.array(bias)
+    tables["grams"][1] *= (start + change)[1]
+
+
+def learn_lessons(tables: Tables, train: Sequence[Example], weights: Array) -> None:
+    """Move the text's logit towards new labels, no further than they can justify."""
+    pooled, features = _pooled(train), _text_features(tables, train)
+    before = pooled @ tables["direction"] + features @ tables["grams"][1].astype(float)
+    centre = pooled.mean(axis=0)
+    both = sparse.hstack([features, LESSON_STATE_SCALE * (pooled - centre)], format="csr")
+    change, bias = regress(
+        both, _labels(train), LESSON_PENALTY, weights, before + tables["text_bias"]
+    )
+    turn = LESSON_STATE_SCALE * change[grams.BUCKETS :]
+    tables["grams"][1] += change[: grams.BUCKETS]
+    tables["direction"] = tables["direction"] + turn
+    tables["text_bias"] = np.array(tables["text_bias"] + bias - turn @ centre)
+
+
+def calibrate_mix(tables: Tables, dev: Sequence[Example]) -> None:
+    """For each set of evidence, on the held-out posts that have it."""
+    tables["mix"] = np.zeros((2, 2, len(MEMBERS) + 1))
+    fusion = fusion_of(tables)
+    for sight in (Sight(image, thread) for image in (False, True) for thread in (False, True)):
+        having = [
+            _with_comments(example, count)
+            for example in dev
+            if (example.images or not sight.image)
+            and (example.reading.comments or not sight.comments)
+            for count in ((3, None, None) if sight.comments else (None,))
+        ]
+        change, bias = np.zeros(len(MEMBERS)), 0.0
+        if len({example.label for example in having}) == 2:
+            logits = np.array([_members(fusion, tables, example, sight) for example in having])
+            weight = 1 / 3 if sight.comments else 1
+            offsets, least = logits @ USUAL_MIX, LEAST_MIX - USUAL_MIX
+            change, bias = regress(logits, _labels(having), MIX_PENALTY, weight, offsets, least)
+        tables["mix"][int(sight.image), int(sight.comments)] = [*(USUAL_MIX + change), bias]
+
+
+def _with_comments(example: Example, count: int | None) -> Example:
+    comments = dict(list(example.reading.comments.items())[:count])
+    return replace(example, reading=replace(example.reading, comments=comments))
+
+
+def _members(fusion: Fusion, tables: Tables, example: Example, sight: Sight) -> Array:
+    ids, kinds = example.window
+    parts = by_kind(ids, kinds)[: 1 + sight.image]
+    states = np.split(np.asarray(example.states), [len(parts[0])])
+    leanings = np.concatenate(
+        [text_leanings(*own, tables) for own in zip(parts, states, strict=False)]
+    )
+    inputs = {"leanings": leanings, "kinds": np.array(kinds[: len(leanings)])}
+    if sight.comments:
+        thread = padded(list(example.reading.comments.values()))
+        inputs["comment_grams"] = grams.leanings(thread, tables["comment_grams"])
+    if sight.image:
+        inputs["regions"] = np.array([image.regions() for image in example.images], np.float32)
+    outputs = fusion(**{name: torch.from_numpy(value)[None] for name, value in inputs.items()})
+    return np.asarray(outputs["features"][0])
+
+
+def fusion_of(tables: Tables) -> Fusion:
+    return Fusion({name: torch.tensor(tables[name]) for name in Fusion.__annotations__})

@@ -1,0 +1,71 @@
+"""A graph's weights, put back on the words, lines, comments and images that they belong to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workers.images.analysis import GRID
+from workers.network import Array
+from workers.scoring.bundle import Prediction
+from workers.scoring.evidence import Evidence
+from workers.scoring.reading import Reading, comment_words
+from workers.scoring.words import Lexicon, Word
+from workers.verdict import CommentWeight, Explanation, ImageGrid, LineWeight, WordWeight
+
+# With these, the largest verdict still fits in a Kafka message of 1 MB.
+EXPLAINED_WORDS = 64
+EXPLAINED_LINES = 32
+EXPLAINED_CHARACTERS = 500
+COMMENTS_WITH_HEAT = 5
+
+
+def explain(
+    evidence: Evidence, reading: Reading, lexicon: Lexicon, images: list[int], seen: Prediction
+) -> Explanation:
+    """`images` are the places of those that the graph saw."""
+    grids = seen.region_weights.astype(float).round(4).reshape(-1, GRID, GRID).tolist()
+    return Explanation(
+        words=_word_weights(evidence.text, reading.message, seen.word_weights),
+        ocr_lines=_line_weights(reading, seen.word_weights[len(reading.message) :]),
+        comments=_comment_weights(evidence, reading, lexicon, seen),
+        images=[ImageGrid(image=at, grid=grid) for at, grid in zip(images, grids, strict=True)],
+    )
+
+
+def _word_weights(text: str, words: Sequence[Word], weights: Array) -> list[WordWeight]:
+    weights = weights[: len(words)]
+    heaviest = np.argsort(-weights, kind="stable")[:EXPLAINED_WORDS]
+    rounded = weights.astype(float).round(4).tolist()
+    explained = []
+    for index in np.sort(heaviest[weights[heaviest] > 0]).tolist():
+        _, start, end, _ = words[index]
+        word = text[start:end][:EXPLAINED_CHARACTERS]
+        explained.append(WordWeight(start=start, end=end, text=word, weight=rounded[index]))
+    return explained
+
+
+def _line_weights(reading: Reading, weights: Array) -> list[LineWeight]:
+    lines: dict[tuple[int, int], LineWeight] = {}
+    for (place, line), weight in zip(reading.ocr, weights.tolist(), strict=False):
+        if (key := (place, id(line))) not in lines:
+            text = line.text[:EXPLAINED_CHARACTERS]
+            lines[key] = LineWeight(image=place, quad=line.quad, text=text, weight=0)
+        lines[key].weight = round(lines[key].weight + weight, 4)
+    weighed = [line for line in lines.values() if line.weight]
+    return sorted(weighed, key=lambda line: -line.weight)[:EXPLAINED_LINES]
+
+
+def _comment_weights(
+    evidence: Evidence, reading: Reading, lexicon: Lexicon, seen: Prediction
+) -> list[CommentWeight]:
+    weights = seen.comment_weights.astype(float).round(4).tolist()
+    comments = [
+        CommentWeight(id=id_, weight=weight, words=[])
+        for id_, weight in zip(reading.comments, weights, strict=True)
+    ]
+    if seen.comment_word_weights.size:
+        texts = {comment.id: comment.text for comment in evidence.comments}
+        for at in np.argsort(-seen.comment_weights, kind="stable")[:COMMENTS_WITH_HEAT].tolist():
+            text, heat = texts[comments[at].id], seen.comment_word_weights[at]
+            comments[at].words = _word_weights(text, comment_words(text, lexicon), heat)
+    return comments
