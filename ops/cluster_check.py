@@ -25,7 +25,7 @@ from workers.verdict import Verdict
 
 
 def main(data: Path, minutes: float = 60) -> None:
-    settings, items = load_settings(), read_data_sets([data], None)
+    settings, items = load_settings(), read_data_sets([data])
     posts = [item.post for item in items]
     comments = [comment for item in items for comment in item.comments]
     random.Random(0).shuffle(comments)

@@ -31,7 +31,7 @@ def main(
 ) -> None:
     dice = random.Random(0)
     faces = [Typeface(next(fonts.rglob(name))) for name in FONTS]
-    texts = [plain(item.post.text) for item in read_data_sets(data, None) if item.part == part]
+    texts = [plain(item.post.text) for item in read_data_sets(data) if item.part == part]
     out.mkdir(parents=True, exist_ok=True)
     with (out / "labels.jsonl").open("w", encoding="utf-8") as labels:
         for number, text in enumerate(dice.sample(texts, count)):

@@ -36,7 +36,8 @@ def install() -> None:
 
 
 @app.command()
-def serve(port: int = 8001, metrics_port: int = 8002) -> None:
+def serve(port: int = 8001, metrics_port: int = 8002, certificate: Path | None = None) -> None:
+    """With a PEM file of a key and its certificate, gRPC is over TLS."""
     program = str(SERVER / "bin/tritonserver")
     arguments = [
         f"--model-repository={PROJECT / 'model_repository'}",
@@ -47,6 +48,9 @@ def serve(port: int = 8001, metrics_port: int = 8002) -> None:
         "--metrics-address=127.0.0.1",
         f"--metrics-port={metrics_port}",
     ]
+    if certificate:
+        arguments += [f"--grpc-server-{part}={certificate}" for part in ("cert", "key")]
+        arguments.append("--grpc-use-ssl=true")
     environment = os.environ | {
         "PATH": f"{ENVIRONMENT / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}",
         "LD_LIBRARY_PATH": str(ENVIRONMENT / "lib"),

@@ -25,7 +25,7 @@ class Rumorwatch:
         """By default, the shipped model and the RUMORWATCH_* variables."""
         settings = settings or load_settings()
         self._scorer = Scorer(Path(model) if model else settings.model)
-        self._images = ImageResolver(settings)
+        self._images = ImageResolver(settings, self._scorer.card.image_encoder)
 
     def score(self, records: Records) -> list[Verdict]:
         """One final verdict for each post, in the order in which their ids first appear.
@@ -36,7 +36,8 @@ class Rumorwatch:
         return list(self.score_threads(threads_of(_events(records))))
 
     def score_threads(self, threads: Mapping[str, Thread]) -> Iterator[Verdict]:
-        return map(self._scorer.score, final_evidence(threads, self._images))
+        for batch in final_evidence(threads, self._images):
+            yield from self._scorer.score_all(batch)
 
     def close(self) -> None:
         self._images.close()

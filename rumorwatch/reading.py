@@ -23,7 +23,7 @@ def read_images(
     if pictures and not all(map(is_path, images)):
         raise SetupError("--draw needs the images as files, not URLs")
     references = [absolute(image, Path.cwd()) for image in images]
-    with closing(ImageResolver(settings, encode=False)) as resolver:
+    with closing(ImageResolver(settings, encoder=None)) as resolver:
         for start in range(0, len(references), 2 * IN_FLIGHT):
             batch = references[start : start + 2 * IN_FLIGHT]
             outcomes = resolver.resolve(batch, ANYWHERE)

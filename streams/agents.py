@@ -10,17 +10,22 @@ import logging
 import os
 import threading
 import time
+import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import faust
 
-from streams.broker import addresses, topic_name
-from streams.decoding import KafkaRecord, decode_events, decode_jobs
-from streams.retry import stopping, until_done
+from streams import health
+from streams.broker import addresses, tls_context, topic_name
+from streams.decoding import KafkaRecord
+from streams.intake import Intake
+from streams.retry import stopping
+from workers import metrics
 from workers.errors import ServiceDownError
-from workers.pipeline import Pipeline
+from workers.settings import Settings
 from workers.store.outbox import Topic
 
 log = logging.getLogger(__name__)
@@ -30,39 +35,69 @@ BATCH_SIZES = {Topic.POSTS: 250, Topic.COMMENTS: 2000, Topic.IMAGES: 32}
 BATCH_SECONDS = 0.05
 STOP_SECONDS = 20
 
-Handler = Callable[[Pipeline, list[KafkaRecord]], object]
 
-
-def _take_events(pipeline: Pipeline, records: list[KafkaRecord]) -> object:
-    return pipeline.take_events(*decode_events(records))
-
-
-def _take_images(pipeline: Pipeline, records: list[KafkaRecord]) -> object:
-    return pipeline.take_image_jobs(*decode_jobs(records))
-
-
-def run_agents(pipeline: Pipeline, role: str) -> None:
+def run_agents(settings: Settings, intake: Intake, role: str) -> None:
     """Block until the process stops. Give each role a thread, or a process, of its own."""
 
     async def run() -> None:
-        gave_up = asyncio.Event()
-        app = _build_app(pipeline, role, gave_up)
+        gave_up, progress = asyncio.Event(), Progress(settings, role)
+        app = _build_app(settings, role, partial(_agent, intake, progress, gave_up))
         starting = asyncio.create_task(app.start())
-        while not (stopping.is_set() or app.should_stop or app.crashed):
-            await asyncio.sleep(0.1)
-            if starting.done():
-                starting.result()
-        has_failed = not stopping.is_set()
-        stopping.set()
-        await _stop(app, gave_up)
-        if has_failed:
-            raise RuntimeError(f"Faust's {role} agents stopped: {app.crash_reason!r}")
+        try:
+            while not (stopping.is_set() or app.should_stop or app.crashed):
+                await asyncio.sleep(0.1)
+                if starting.done():
+                    starting.result()
+                progress.observe(app.consumer if starting.done() else None)
+                intake.check_for_flood()
+            if not stopping.is_set():
+                raise RuntimeError(f"Faust's {role} agents stopped: {app.crash_reason!r}")
+        finally:
+            stopping.set()
+            await _stop(app, gave_up)
 
     # Not asyncio.run, which would wait for tasks of Faust's that ignore being cancelled.
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
-    loop.run_until_complete(run())
-    loop.set_exception_handler(lambda *_: None)  # Of those tasks, as the process ends.
+    try:
+        with health.busy(f"the {role} agents"):
+            loop.run_until_complete(run())
+    finally:
+        loop.set_exception_handler(lambda *_: None)  # Of those tasks, as the process ends.
+
+
+class Progress:
+    """How far a role's agents have come, against the ends of their partitions."""
+
+    def __init__(self, settings: Settings, role: str) -> None:
+        self._topics = {topic_name(settings, topic): topic for topic in ROLES[role]}
+        self._role = role
+        self.next_offsets: dict[Any, int] = {}
+        self.batches_in_hand = 0
+
+    def observe(self, consumer: Any) -> None:
+        """Agents that have messages waiting and take none are stuck, whatever Faust says."""
+        joining = None if consumer else f"the {self._role} agents are joining their group"
+        health.report_outage(self, joining)
+        assigned = consumer.assignment() if consumer else ()
+        self.next_offsets = {
+            at: self.next_offsets[at] for at in assigned if at in self.next_offsets
+        }
+        ends = {}
+        with suppress(AssertionError):  # A partition has just been taken away.
+            ends = {place: consumer.highwater(place) or 0 for place in assigned}
+        lags = dict.fromkeys(self._topics, 0)
+        for place, end in ends.items():
+            start = self.next_offsets.get(place, consumer._committed_offset.get(place) or 0)
+            lags[place.topic] += max(0, end - start)
+        for name, lag in lags.items():
+            metrics.LAG.labels(self._topics[name]).set(lag)
+        # Some offsets hold no message, such as the mark at the end of a producer's transaction.
+        has_news = any(
+            ends.get(place, 0) - offset > 2 for place, offset in self.next_offsets.items()
+        )
+        if self.batches_in_hand or not has_news:
+            health.beat()
 
 
 async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:
@@ -79,12 +114,13 @@ async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:
     last_resort.cancel()
 
 
-def _build_app(pipeline: Pipeline, role: str, gave_up: asyncio.Event) -> faust.App:
+def _build_app(settings: Settings, role: str, agent: Callable[..., Any]) -> faust.App:
     """One consumer group for each role, so that a backlog of images never holds up text."""
-    settings, topics = pipeline.settings, ROLES[role]
+    topics = ROLES[role]
     app = faust.App(
         f"{settings.topic_prefix}-{role}",
         broker=[f"kafka://{address}" for address in addresses(settings)],
+        broker_credentials=_credentials(settings),
         web_enabled=False,
         topic_disable_leader=True,
         topic_allow_declare=False,
@@ -104,27 +140,49 @@ def _build_app(pipeline: Pipeline, role: str, gave_up: asyncio.Event) -> faust.A
         source = app.topic(
             topic_name(settings, topic), key_serializer="raw", value_serializer="raw"
         )
-        handle = _take_images if topic == Topic.IMAGES else _take_events
-        app.agent(source, name=topic.value, concurrency=1)(
-            partial(_agent, pipeline, topic, handle, gave_up)
-        )
+        app.agent(source, name=topic.value, concurrency=1)(partial(agent, topic))
     app.finalize()
     return app
 
 
+def _credentials(settings: Settings) -> Any:
+    context = tls_context(settings)
+    if settings.kafka_sasl and settings.kafka_password:
+        return faust.SASLCredentials(
+            username=settings.kafka_username,
+            password=settings.kafka_password.get_secret_value(),
+            ssl_context=context,
+            mechanism=settings.kafka_sasl,
+        )
+    return context
+
+
 async def _agent(
-    pipeline: Pipeline, topic: Topic, handle: Handler, gave_up: asyncio.Event, stream: Any
+    intake: Intake, progress: Progress, gave_up: asyncio.Event, topic: Topic, stream: Any
 ) -> None:
+    def take(records: list[KafkaRecord]) -> None:
+        with health.busy(f"a batch of {topic}"):
+            intake.take(records)
+
     async for events in stream.noack().noack_take(BATCH_SIZES[topic], within=BATCH_SECONDS):
         messages = [event.message for event in events]
-        records = [KafkaRecord(topic, m.partition, m.offset, m.key, m.value) for m in messages]
+        records = [
+            KafkaRecord(topic, m.partition, m.offset, m.key, m.value, m.timestamp) for m in messages
+        ]
+        progress.batches_in_hand += 1
+        health.beat()
         try:
-            await asyncio.to_thread(until_done, handle, pipeline, records)
+            await asyncio.to_thread(take, records)
         except ServiceDownError:  # Stopping during an outage. The batch will be replayed.
             gave_up.set()
             return
-        except Exception:
-            log.exception("Ending the worker, so that this batch of %s is replayed", topic)
+        except Exception as error:
+            # Without the error's own message, which may quote a post.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            ending = "Ending the worker, so that this batch of %s is replayed\n%s%s"
+            log.critical(ending, topic, frames, type(error).__name__)
             os._exit(2)
+        progress.batches_in_hand -= 1
+        progress.next_offsets |= {message.tp: message.offset + 1 for message in messages}
         for event in events:
             await stream.ack(event)

@@ -51,7 +51,7 @@ class Backfill:
         source, done = self._resume(str(path), facts)
         rows = itertools.islice((row.events for row in self.reader.rows(path)), done, None)
         for count, events in batches(rows):
-            self._take(events, ANYWHERE)
+            self._take(events, ANYWHERE, path.name)
             done += count
             until_done(cursors.advance, self.pipeline.database, source, str(done))
 
@@ -69,13 +69,13 @@ class Backfill:
                 if topic == Topic.IMAGES:
                     jobs, dead_letters = decode_jobs(records)
                     for letter in dead_letters:
-                        self.reader.rejections.add(f"{name}[{partition}]", letter.payload[:200])
+                        self.reader.rejections.add(f"{name}[{partition}]", letter.reason)
                     self._count(until_done(self.pipeline.take_image_jobs, jobs))
                 else:
                     places = (f"{name}[{partition}]:{record.offset}" for record in records)
                     rows = map(self._good, places, map(parse_kafka_record, records))
                     for _, events in batches(rows):
-                        self._take(events, settings.media_dir)
+                        self._take(events, settings.media_dir, name)
                 end = str(records[-1].offset + 1)
                 until_done(cursors.advance, self.pipeline.database, source, end)
 
@@ -107,7 +107,7 @@ class Backfill:
                 self.reader.rejections.add(place, error)
         return [event for event in parsed if not isinstance(event, BadRecordError)]
 
-    def _take(self, events: list[Event], within: Path | None) -> None:
+    def _take(self, events: list[Event], within: Path | None, source: str) -> None:
         outside = {
             event.id for event in events if isinstance(event, Post) and not self._in_range(event)
         }
@@ -115,7 +115,7 @@ class Backfill:
         patience = time.monotonic() + LONGEST_YIELD_SECONDS
         while until_done(self.pipeline.has_live_work) and time.monotonic() < patience:
             time.sleep(0.05)
-        self._count(until_done(self.pipeline.take_history, wanted, self.may_alert, within))
+        self._count(until_done(self.pipeline.take_history, wanted, self.may_alert, within, source))
         self.stored += len(wanted)
         self.out_of_range += len(events) - len(wanted)
 

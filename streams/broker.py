@@ -1,5 +1,6 @@
 """Kafka through kafka-python: creating topics, publishing and tailing."""
 
+import ssl
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -11,7 +12,7 @@ from kafka.errors import KafkaError, TopicAlreadyExistsError
 from streams.decoding import KafkaRecord
 from workers.errors import ServiceDownError, SetupError
 from workers.settings import Settings
-from workers.store.outbox import Message, Topic
+from workers.store.outbox import KAFKA_TOPICS, Message, Topic
 
 SECONDS = 30
 UNCONFIRMED_BYTES = 16 * 2**20
@@ -22,6 +23,34 @@ def addresses(settings: Settings) -> list[str]:
     if not settings.kafka:
         raise SetupError("this command needs a broker: set RUMORWATCH_KAFKA to its host:port")
     return [address.strip() for address in settings.kafka.split(",")]
+
+
+def tls_context(settings: Settings) -> ssl.SSLContext | None:
+    """It checks the broker's certificate and name."""
+    if not (settings.kafka_tls or settings.kafka_ca or settings.kafka_certificate):
+        return None
+    context = ssl.create_default_context(cafile=settings.kafka_ca)
+    if settings.kafka_certificate:
+        context.load_cert_chain(settings.kafka_certificate)
+    return context
+
+
+def _connection(settings: Settings) -> dict[str, Any]:
+    """What every client is told."""
+    context = tls_context(settings)
+    protocol = ("SASL_" if settings.kafka_sasl else "") + ("SSL" if context else "PLAINTEXT")
+    options = {
+        "bootstrap_servers": addresses(settings),
+        "security_protocol": protocol,
+        "ssl_context": context,
+    }
+    if not (settings.kafka_sasl and settings.kafka_password):
+        return options
+    return options | {
+        "sasl_mechanism": settings.kafka_sasl,
+        "sasl_plain_username": settings.kafka_username,
+        "sasl_plain_password": settings.kafka_password.get_secret_value(),
+    }
 
 
 def topic_name(settings: Settings, topic: Topic) -> str:
@@ -40,13 +69,13 @@ def create_topics(settings: Settings) -> None:
     """Those that are missing, with as many replicas as the cluster can give, up to three."""
     with (
         _talking_to(settings),
-        closing(
-            KafkaAdminClient(bootstrap_servers=addresses(settings), bootstrap_timeout_ms=10_000)
-        ) as admin,
+        closing(KafkaAdminClient(**_connection(settings), bootstrap_timeout_ms=10_000)) as admin,
     ):
         replicas = min(3, len(admin.describe_cluster()["brokers"]))
         options = {"num_partitions": settings.partitions, "replication_factor": replicas}
-        for name in sorted({topic_name(settings, t) for t in Topic} - set(admin.list_topics())):
+        for name in sorted(
+            {topic_name(settings, t) for t in KAFKA_TOPICS} - set(admin.list_topics())
+        ):
             try:
                 admin.create_topics({name: options}, wait_for_metadata=True)
             except TopicAlreadyExistsError:
@@ -59,7 +88,7 @@ class Producer:
         with _talking_to(settings):
             # Every consumer copes with repeats, so one request at a time is all that order needs.
             self._producer = KafkaProducer(
-                bootstrap_servers=addresses(settings),
+                **_connection(settings),
                 acks="all",
                 enable_idempotence=False,
                 max_in_flight_requests_per_connection=1,
@@ -97,7 +126,7 @@ def _consumer(settings: Settings, **options: float) -> Iterator[KafkaConsumer]:
     """Outside any group, so that it moves nobody's offsets."""
     with _talking_to(settings):
         consumer = KafkaConsumer(
-            bootstrap_servers=addresses(settings),
+            **_connection(settings),
             auto_offset_reset="earliest",
             enable_auto_commit=False,
             **options,
@@ -115,6 +144,11 @@ def tail(settings: Settings, topic: Topic, idle_seconds: float | None) -> Iterat
         consumer.assign([TopicPartition(name, at) for at in consumer.partitions_for_topic(name)])
         for record in consumer:
             yield (record.value or b"").decode(errors="replace")
+
+
+def topics(settings: Settings) -> set[str]:
+    with _consumer(settings, bootstrap_timeout_ms=10_000) as consumer:
+        return set(consumer.topics())
 
 
 def partitions_of(settings: Settings, name: str) -> list[int]:

@@ -1,11 +1,12 @@
-"""Empties the outbox: into Kafka, or on one machine straight into the image work."""
+"""Empties the outbox: into Kafka or a webhook, or on one machine straight into the image work."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from streams import health
+from streams.decoding import KafkaRecord
+from streams.intake import Intake
 from streams.retry import stopping, until_done
-from workers.images.parts import ImageJob
-from workers.pipeline import Pipeline
 from workers.store import outbox
 from workers.store.database import Database
 from workers.store.outbox import Message, Topic
@@ -15,33 +16,46 @@ RELAY_BATCH = 1000
 IMAGE_BATCH = 16
 
 
-def keep_draining(step: Callable[[], int], idle_seconds: float = IDLE_SECONDS) -> None:
+def keep_draining(name: str, step: Callable[[], int], idle_seconds: float = IDLE_SECONDS) -> None:
     """Repeat a step, which returns how much it did, until the process stops."""
     while not stopping.is_set():
-        if not until_done(step):
+        with health.busy(name):
+            done = until_done(step)
+        if not done:
             stopping.wait(idle_seconds)
 
 
-def relay_once(database: Database, send: Callable[[list[Message]], object]) -> int:
-    """A row goes only once the broker has confirmed it, so a crash repeats and never loses."""
+def relay_once(
+    database: Database,
+    topics: Sequence[Topic],
+    send: Callable[[list[Message]], object],
+    limit: int = RELAY_BATCH,
+) -> int:
+    """A row goes only once its receiver has confirmed it, so a crash repeats and never loses."""
     with database.transaction() as cursor:
         # One relay at a time, or a retraction could overtake its alert.
-        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('rumorwatch relay'))")
+        name = "rumorwatch relay" if Topic.ALERTS in topics else "rumorwatch webhook"
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext(%s))", (name,))
         if cursor.fetchall() != [(True,)]:
             return 0
-        messages = outbox.oldest(cursor, list(Topic), RELAY_BATCH)
+        messages = outbox.oldest(cursor, topics, limit)
         if messages:
             send(list(messages.values()))
             outbox.remove(cursor, messages)
     return len(messages)
 
 
-def analyse_once(pipeline: Pipeline) -> int:
-    with pipeline.database.transaction() as cursor:
+def analyse_once(database: Database, intake: Intake) -> int:
+    with database.transaction() as cursor:
         messages = outbox.oldest(cursor, [Topic.IMAGES], IMAGE_BATCH)
     if messages:
-        pipeline.take_image_jobs([ImageJob(post_id=message.key) for message in messages.values()])
-        with pipeline.database.transaction() as cursor:
+        intake.take(
+            [
+                KafkaRecord(topic, -1, id_, key.encode(), payload.encode())
+                for id_, (topic, key, payload) in messages.items()
+            ]
+        )
+        with database.transaction() as cursor:
             outbox.remove(cursor, messages)
     return len(messages)
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
+from streams import health
 from workers.errors import ServiceDownError
 
 log = logging.getLogger(__name__)
@@ -22,17 +23,22 @@ def until_done(
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Blocks. Raises ServiceDownError only when the process is stopping."""
-    pause = FIRST_PAUSE
-    while True:
-        try:
-            result = work(*args, **kwargs)
-        except ServiceDownError as error:
-            if pause == FIRST_PAUSE:
-                log.warning("%s. Waiting for it to come back.", error)
-            if stopping.wait(pause):
-                raise
-            pause = min(2 * pause, LONGEST_PAUSE)
-        else:
-            if pause > FIRST_PAUSE:
-                log.info("The service is back.")
-            return result
+    pause, key = FIRST_PAUSE, object()
+    try:
+        while True:
+            try:
+                result = work(*args, **kwargs)
+            except ServiceDownError as error:
+                if pause == FIRST_PAUSE:
+                    log.warning("%s. Waiting for it to come back.", error)
+                health.report_outage(key, str(error))
+                health.beat()
+                if stopping.wait(pause):
+                    raise
+                pause = min(2 * pause, LONGEST_PAUSE)
+            else:
+                if pause > FIRST_PAUSE:
+                    log.info("The service is back.")
+                return result
+    finally:
+        health.report_outage(key, None)

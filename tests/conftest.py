@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 import uuid
@@ -11,7 +12,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from psycopg2.extensions import make_dsn
 
-from tests import servers
+from ops import servers
 from workers.images.catalogue import load_image_models
 from workers.pipeline import Pipeline
 from workers.scoring.scorer import Scorer
@@ -53,7 +54,7 @@ def scorer():
 
 @pytest.fixture(scope="session")
 def image_models():
-    models = load_image_models(Settings())
+    models = load_image_models(Settings(), "resnet50")
     assert models.encoder, "the tests need to download ResNet-50 from huggingface.co"
     return models
 
@@ -61,19 +62,27 @@ def image_models():
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
     with private_postgres(tmp_path_factory.mktemp("postgres")) as dsn:
+        # Its data is thrown away, and flushing a database for each test takes minutes.
+        administer(dsn, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
         yield dsn
+
+
+def administer(dsn, *statements):
+    with closing(psycopg2.connect(dsn)) as connection:
+        connection.autocommit = True
+        for statement in statements:
+            connection.cursor().execute(statement)
 
 
 @pytest.fixture
 def database_url(postgres, monkeypatch):
     """An empty database, which commands started by the test use too."""
     name = f"test_{uuid.uuid4().hex}"
-    with closing(psycopg2.connect(postgres)) as connection:
-        connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
+    administer(postgres, f"CREATE DATABASE {name}")
     url = make_dsn(postgres, dbname=name)
     monkeypatch.setenv("RUMORWATCH_DATABASE_URL", url)
-    return url
+    yield url
+    administer(postgres, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
@@ -100,10 +109,17 @@ def new_pipeline(database, scorer, image_models, monkeypatch):
     @contextmanager
     def opened(**settings):
         pipeline = Pipeline(Settings(**settings), database, scorer)
-        with closing(pipeline.images):
+        with closing(pipeline):
             yield pipeline
 
     return opened
+
+
+@pytest.fixture
+def alerts(query):
+    """The alert topic, as it lies in the outbox."""
+    statement = "SELECT payload FROM outbox WHERE topic = 'alerts' ORDER BY id"
+    return lambda: [json.loads(payload) for (payload,) in query(statement)]
 
 
 @pytest.fixture
@@ -117,7 +133,7 @@ def broker(tmp_path_factory):
     if address := os.environ.get("RUMORWATCH_TEST_KAFKA"):
         yield address
     else:
-        with servers.tansu(tmp_path_factory.mktemp("broker") / "broker.log") as address:
+        with servers.tansu(tmp_path_factory.mktemp("broker") / "broker.log") as (address, _):
             yield address
 
 
@@ -131,8 +147,25 @@ def kafka(broker, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def triton(tmp_path_factory):
+def vgg19(tmp_path_factory):
+    """A folder with a checkpoint made here, which needs no download, and its torch network."""
+    import torch
+    from safetensors.torch import save_file
+    from torchvision.models import vgg
+
+    torch.manual_seed(0)
+    folder, network = tmp_path_factory.mktemp("vgg19"), vgg.make_layers(vgg.cfgs["E"])
+    for weight in network.parameters():
+        if weight.dim() > 1:
+            torch.nn.init.kaiming_normal_(weight)
+    save_file(network.state_dict(prefix="features."), folder / "model.safetensors")
+    return folder, network
+
+
+@pytest.fixture(scope="session")
+def triton(tmp_path_factory, vgg19):
     if sys.platform != "linux":
         pytest.skip("NVIDIA builds Triton for Linux alone")
-    with servers.triton(tmp_path_factory.mktemp("triton") / "triton.log", {}) as addresses:
+    env = {"RUMORWATCH_VGG19": str(vgg19[0])}
+    with servers.triton(tmp_path_factory.mktemp("triton") / "triton.log", env) as addresses:
         yield addresses

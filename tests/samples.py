@@ -3,20 +3,28 @@
 import base64
 import io
 import json
+import random
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
 from rumorwatch.demo import FEED
+from streams.intake import Intake
+from streams.relay import analyse_once
 from workers.readers.files import Reader, Rejections
 from workers.readers.options import ReadOptions
 from workers.records import parse_record
+from workers.store import verdicts
 
 IMAGES = FEED.parent / "images"
 
 RUMOR = (
     "紧急通知！青禾市自来水已被剧毒污染，已有三十多人死亡，"
     "医院封锁消息！千万不要喝水，赶紧转发给家人！"
+)
+OTHER_RUMOR = (
+    "最新消息：一百多个外地人已进入云栖县专门偷小孩挖器官，已丢失二十多个孩子！"
+    "家长们一定要看好孩子，请扩散！"
 )
 ORDINARY = "周末做了番茄牛腩，炖了两个小时，汤汁拌饭太香了"
 ENGLISH = "Thank you to the volunteers who cleared the beach this morning."
@@ -26,6 +34,33 @@ def events(*records):
     parsed = [event for record in records for event in parse_record(record)]
     assert not any(isinstance(event, Exception) for event in parsed), parsed
     return parsed
+
+
+CUES = {"rumor": "震惊 快转 剧毒 内幕", "non-rumor": "晴天 散步 读书 晚餐"}
+FILLER = "今天 我们 城市 大家 朋友 看到 这个 时候 地方 事情 学校 公司 马路 公园 早上 周末 孩子 老人"
+
+
+def labelled_posts(count, cues=CUES):
+    """Each label has words of its own, in the post and in its comment."""
+    dice = random.Random(0)
+    for number in range(count):
+        label = dice.choice(list(cues))
+        words = dice.choices(FILLER.split(), k=10) + dice.choices(cues[label].split(), k=3)
+        post = {"id": str(number), "text": "".join(dice.sample(words, len(words))), "label": label}
+        yield post | {"comments": [{"id": "c", "text": dice.choice(cues[label].split())}]}
+
+
+def edit(text, minute, post_id="p"):
+    return {"id": post_id, "text": text, "edited_at": f"2026-05-01T08:{minute:02}:00Z"}
+
+
+def finish_images(pipeline):
+    while analyse_once(pipeline.database, Intake(pipeline)):
+        pass
+
+
+def stored(pipeline):
+    return without_revision(verdicts.current(pipeline.database))
 
 
 def demo_records():

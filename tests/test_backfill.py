@@ -5,8 +5,8 @@ import pytest
 from streams import backfill
 from streams.backfill import Backfill
 from streams.broker import topic_name
+from tests.command import rumorwatch
 from tests.samples import ENGLISH, IMAGES, RUMOR, write_records
-from tests.servers import rumorwatch
 from workers.pipeline import LIVE_LOCK
 from workers.readers.files import Reader, Rejections
 from workers.readers.options import ReadOptions

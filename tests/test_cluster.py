@@ -10,7 +10,9 @@ import pytest
 from kafka import KafkaProducer
 from PIL import Image
 
+from ops.servers import eventually, free_port, running
 from streams.broker import create_topics, tail, topic_name
+from tests.command import COMMAND, rumorwatch
 from tests.samples import (
     IMAGES,
     ORDINARY,
@@ -23,8 +25,10 @@ from tests.samples import (
     without_revision,
     write_records,
 )
-from tests.servers import COMMAND, eventually, free_port, rumorwatch, running
+from workers.images.decode import decode
+from workers.images.encoder import prepare
 from workers.images.resolver import ImageResolver
+from workers.joining import ANYWHERE
 from workers.settings import Settings
 from workers.store import verdicts
 from workers.store.outbox import Topic
@@ -44,7 +48,7 @@ def read_topic(kafka, topic, until):
 def test_triton_gives_what_the_process_gives_and_forms_batches(triton, image_models):
     address, metrics = triton
     files = [path.read_bytes() for path in sorted(IMAGES.iterdir())] + [encoded(page([]))]
-    with closing(ImageResolver(Settings(triton=address))) as resolver:
+    with closing(ImageResolver(Settings(triton=address), "resnet50")) as resolver:
         *served, problem = resolver.resolve(map(data_uri, [*files, b"junk"]), None).values()
     for remote, local in zip(served, image_models.analyse(files), strict=True):
         assert remote.models == local.models
@@ -58,6 +62,20 @@ def test_triton_gives_what_the_process_gives_and_forms_batches(triton, image_mod
         for name in ("count", "exec_count")
     )
     assert executions < requests
+
+
+def test_vgg_gives_what_torchvision_gives_in_the_process_and_on_triton(vgg19, triton):
+    import torch
+
+    (folder, network), photo = vgg19, IMAGES / "photo-sunset.webp"
+    with torch.no_grad():
+        maps = network(torch.from_numpy(prepare(decode(photo.read_bytes())))[None])
+    for settings in (Settings(vgg19=folder), Settings(triton=triton[0])):
+        with closing(ImageResolver(settings, "vgg19")) as resolver:
+            (analysis,) = resolver.resolve([str(photo)], ANYWHERE).values()
+        assert (analysis.models.encoder, analysis.regions().shape) == ("vgg19", (49, 512))
+        expected = maps[0].flatten(1).T.numpy()
+        assert np.corrcoef(expected.ravel(), analysis.regions().ravel())[0, 1] > 0.99
 
 
 def test_posts_images_and_late_comments_end_as_verdicts_and_an_alert(

@@ -10,6 +10,8 @@ import httpx
 import pytest
 from PIL import Image
 
+from ops.servers import eventually, free_port, running
+from tests.command import COMMAND, rumorwatch
 from tests.samples import (
     ENGLISH,
     IMAGES,
@@ -20,7 +22,6 @@ from tests.samples import (
     without_revision,
     write_records,
 )
-from tests.servers import COMMAND, eventually, free_port, rumorwatch, running
 
 
 def test_score_names_bad_lines_and_does_the_rest(tmp_path):

@@ -13,7 +13,7 @@ import psycopg2
 import pytest
 from psycopg2.extensions import make_dsn, parse_dsn
 
-from tests.servers import eventually, running
+from ops.servers import eventually, running
 from workers.errors import SetupError
 from workers.store import private
 from workers.store.database import Database

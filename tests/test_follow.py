@@ -10,14 +10,15 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 from yarl import URL
 
+from ops.servers import eventually, running
 from streams.broker import create_topics, tail
 from streams.feeds.bluesky import POSTS, Bluesky
 from streams.feeds.folder import FolderFollower
 from streams.feeds.follower import Filter, Follower
 from streams.feeds.mastodon import Mastodon
 from streams.retry import stopping
+from tests.command import COMMAND
 from tests.samples import ENGLISH, ORDINARY, RUMOR
-from tests.servers import COMMAND, eventually, running
 from workers.errors import SetupError
 from workers.readers.files import Reader, Rejections
 from workers.readers.options import ReadOptions

@@ -11,11 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from safetensors.numpy import save_file
 
+from streams.intake import Intake
 from streams.relay import analyse_once
 from tests.samples import IMAGES, data_uri, encoded, events, page
 from workers import hub, limits
-from workers.errors import BadImageError, ModelUnavailableError
+from workers.errors import BadImageError, ModelUnavailableError, SetupError
 from workers.images import download, encoder
 from workers.images.analysis import digest_of
 from workers.images.catalogue import find_ocr, load_image_models
@@ -24,6 +26,7 @@ from workers.images.references import read_local
 from workers.images.resolver import ImageResolver
 from workers.scoring.evidence import Evidence
 from workers.settings import Settings
+from workers.upkeep import queue_retries
 
 PICTURE = encoded(page(["Water is safe to drink"]))
 
@@ -63,7 +66,7 @@ def resolve(image_models, monkeypatch):
     monkeypatch.setattr("workers.images.catalogue.load_image_models", lambda *_: image_models)
 
     def run(*references, **settings):
-        with closing(ImageResolver(Settings(**settings))) as resolver:
+        with closing(ImageResolver(Settings(**settings), "resnet50")) as resolver:
             return list(resolver.resolve(references, None).values())
 
     return run
@@ -120,7 +123,7 @@ def test_passing_failure_is_tried_again_and_revises_the_verdict(new_pipeline, qu
     with image_host() as host, new_pipeline(allow_private_urls=True) as pipeline:
         images = [f"{host.url}/busy", f"{host.url}/gone"]
         pipeline.take_events(events({"id": "p", "text": "Look at this", "images": images}))
-        while analyse_once(pipeline) or pipeline.queue_retries():
+        while analyse_once(pipeline.database, Intake(pipeline)) or queue_retries(pipeline):
             pass
     assert sorted(host.requests) == ["/busy"] * 3 + ["/gone"]
     assert query("SELECT lower(ocr_text), notes[1] FROM verdicts ORDER BY revision")[1:] == [
@@ -176,7 +179,7 @@ def test_encoder_matches_torchvision(image_models):
     from safetensors.torch import load_file
 
     network = torchvision.models.resnet50().eval()
-    network.load_state_dict(load_file(encoder.download_weights()))
+    network.load_state_dict(load_file(encoder.ARCHITECTURES["resnet50"].download()))
     image = decode((IMAGES / "photo-sunset.webp").read_bytes())
     with torch.no_grad():
         maps = torch.nn.Sequential(*list(network.children())[:-2])(
@@ -197,7 +200,7 @@ def no_hub(monkeypatch):
 
 def test_models_that_cannot_be_had_are_named_once_and_count_as_missing(no_hub, scorer, caplog):
     with caplog.at_level(logging.WARNING):
-        analyses = load_image_models(Settings(ocr="ppocr")).analyse([PICTURE, PICTURE])
+        analyses = load_image_models(Settings(ocr="ppocr"), "resnet50").analyse([PICTURE, PICTURE])
     ocr_warning, encoder_warning = caplog.messages
     assert "PP-OCRv6" in ocr_warning
     assert "RUMORWATCH_OCR" in ocr_warning
@@ -211,3 +214,9 @@ def test_with_no_engine_set_ppocr_is_preferred_and_msrd_stands_in(no_hub, monkey
     assert find_ocr(None).name == "msrd"
     monkeypatch.setattr(hub, "download", lambda *_: Path("inference.onnx"))
     assert find_ocr(None).name == "ppocr"
+
+
+def test_another_networks_weights_are_refused_by_name(tmp_path):
+    save_file({"conv1.weight": np.zeros(1)}, tmp_path / "model.safetensors")
+    with pytest.raises(SetupError, match="is not a VGG-19"):
+        load_image_models(Settings(vgg19=tmp_path), "vgg19")

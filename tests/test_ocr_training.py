@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import ImageFont
 from safetensors.numpy import save_file
 
+from tests.command import rumorwatch
 from tests.samples import ENGLISH, encoded, page, write_records
-from tests.servers import rumorwatch
 from training.ocr import train
 from training.ocr.corpus import Corpus, gb2312
 from training.ocr.evaluate import TrueLine, rates, tally_line, tally_page

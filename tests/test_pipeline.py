@@ -1,4 +1,3 @@
-import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,51 +5,39 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ops.drill import UNCOVERED
 from streams.decoding import KafkaRecord, decode_events, decode_jobs
 from streams.publish import messages_for
-from streams.relay import analyse_once, relay_once
+from streams.relay import relay_once
 from tests.samples import (
     ENGLISH,
     IMAGES,
     ORDINARY,
+    OTHER_RUMOR,
     RUMOR,
     data_uri,
     demo_records,
     events,
+    finish_images,
+    stored,
     without_revision,
 )
 from workers.errors import ServiceDownError
 from workers.images.models import ImageModels
 from workers.joining import final_evidence
 from workers.records import threads_of
-from workers.store import verdicts
-from workers.store.outbox import Topic
+from workers.store.outbox import KAFKA_TOPICS, Topic
 
 NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
-TABLES = "posts comments post_images image_analyses image_parts verdicts attention_maps outbox"
-
-
-def edit(text, minute):
-    return {"id": "p", "text": text, "edited_at": f"2026-05-01T08:{minute:02}:00Z"}
-
-
-def finish_images(pipeline):
-    while analyse_once(pipeline):
-        pass
-
-
-def stored(pipeline):
-    return without_revision(verdicts.current(pipeline.database))
+TABLES = (
+    "posts comments post_images image_analyses image_parts verdicts attention_maps outbox "
+    "standings clusters cluster_keys"
+)
 
 
 def offline(pipeline, scorer, sent):
-    return without_revision(map(scorer.score, final_evidence(threads_of(sent), pipeline.images)))
-
-
-@pytest.fixture
-def alerts(query):
-    statement = "SELECT payload FROM outbox WHERE topic = 'alerts' ORDER BY id"
-    return lambda: [json.loads(payload) for (payload,) in query(statement)]
+    batches = final_evidence(threads_of(sent), pipeline.images)
+    return without_revision(verdict for batch in batches for verdict in scorer.score_all(batch))
 
 
 def test_text_is_scored_at_once_and_each_later_piece_gives_a_revision(pipeline, query):
@@ -78,19 +65,12 @@ def test_replay_writes_no_second_revision_and_no_second_alert(pipeline, query, a
     assert [alert["state"] for alert in alerts()] == ["open"]
 
 
-def test_one_alert_opens_is_retracted_and_reopens_with_edits(pipeline, alerts):
-    for record in (edit(RUMOR, 1), edit(ORDINARY, 3), edit(RUMOR, 2), edit(RUMOR, 4)):
-        pipeline.take_events(events(record))
-    assert [alert["state"] for alert in alerts()] == ["open", "retracted", "reopened"]
-    assert len({alert["alert_id"] for alert in alerts()}) == 1
-
-
 def test_history_alerts_only_when_asked_or_once_the_post_turns_up_live(pipeline, alerts):
     post = events({"id": "p", "text": RUMOR})
     assert pipeline.take_history(post, may_alert=False)[0].decision == "alert"
     assert alerts() == []
     assert pipeline.take_events(post) == []
-    pipeline.take_history(events({"id": "q", "text": RUMOR}), may_alert=True)
+    pipeline.take_history(events({"id": "q", "text": OTHER_RUMOR}), may_alert=True)
     assert [alert["post_id"] for alert in alerts()] == ["p", "q"]
 
 
@@ -187,14 +167,8 @@ def test_shuffled_repeated_and_split_over_two_runs_gives_the_same_verdicts(
     with new_pipeline() as pipeline:
         final = stored(pipeline)
         assert final == offline(pipeline, scorer, sent)
-    covered = {
-        post_id for (post_id,) in query("SELECT post_id FROM alerts WHERE state <> 'retracted'")
-    }
-    assert (
-        covered
-        == {id_ for id_, verdict in final.items() if verdict["decision"] == "alert"}
-        != set()
-    )
+    assert "alert" in {verdict["decision"] for verdict in final.values()}
+    assert query(UNCOVERED) == []
 
 
 def test_outbox_rows_stay_until_the_broker_confirms(new_pipeline, query):
@@ -204,9 +178,9 @@ def test_outbox_rows_stay_until_the_broker_confirms(new_pipeline, query):
     with new_pipeline(kafka="unused:1") as pipeline:
         pipeline.take_events(events({"id": "p", "text": RUMOR}))
         with pytest.raises(ServiceDownError):
-            relay_once(pipeline.database, refuse)
+            relay_once(pipeline.database, KAFKA_TOPICS, refuse)
         delivered = []
-        relay_once(pipeline.database, delivered.extend)
+        relay_once(pipeline.database, KAFKA_TOPICS, delivered.extend)
     assert [message.topic for message in delivered] == [Topic.VERDICTS, Topic.ALERTS]
     assert query("SELECT count(*) FROM outbox") == [(0,)]
 

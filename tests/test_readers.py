@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.command import rumorwatch
 from tests.samples import events, json_lines, read_file
-from tests.servers import rumorwatch
 from workers.errors import SetupError
 from workers.limits import MAX_RECORD_BYTES
 from workers.readers.options import DateOrder

@@ -134,7 +134,7 @@ def test_bundle_of_a_newer_format_or_with_a_file_missing_is_refused(tmp_path):
     (folder / "text.onnx").unlink()
     with pytest.raises(SetupError, match=r"text\.onnx"):
         Bundle(folder)
-    (folder / "card.json").write_text(json.dumps({"format_version": 2}))
+    (folder / "card.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(SetupError, match="newer rumorwatch"):
         Bundle(folder)
 

@@ -25,5 +25,9 @@ class ServiceDownError(RuntimeError):
     """A service did not answer. The work is good and must be tried again."""
 
 
+class RefusedError(RuntimeError):
+    """What a person asked for cannot be done as things stand. The message says why."""
+
+
 class UnknownFileError(ValueError):
     """None of this file can be read as posts. It is named, and other files go on."""

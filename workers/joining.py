@@ -13,12 +13,20 @@ ANYWHERE = Path("/")
 POSTS_AT_A_TIME = 64
 
 
-def final_evidence(threads: Mapping[str, Thread], images: ImageResolver) -> Iterator[Evidence]:
-    """Each post's evidence, in order. Deleted posts and comments without a post give none."""
+def final_evidence(
+    threads: Mapping[str, Thread], images: ImageResolver, within: Path | None = ANYWHERE
+) -> Iterator[list[Evidence]]:
+    """Each post's evidence, in batches. Deleted posts and comments without a post give none."""
     posts = [thread.post for thread in threads.values() if isinstance(thread.post, Post)]
     for start in range(0, len(posts), POSTS_AT_A_TIME):
         batch = posts[start : start + POSTS_AT_A_TIME]
-        outcomes = images.resolve((image for post in batch for image in post.images), ANYWHERE)
-        for post in batch:
-            own = [outcomes[image] for image in post.images]
-            yield Evidence.gather(post.id, post.text, own, threads[post.id].live_comments())
+        outcomes = images.resolve((image for post in batch for image in post.images), within)
+        yield [
+            Evidence.gather(
+                post.id,
+                post.text,
+                [outcomes[image] for image in post.images],
+                threads[post.id].live_comments(),
+            )
+            for post in batch
+        ]

@@ -3,6 +3,7 @@
 MAX_RECORD_BYTES = 32 * 2**20
 MAX_WORKBOOK_BYTES = 512 * 2**20  # Unpacked. Its texts are all held in memory.
 MAX_RECORDS_PER_REQUEST = 10_000
+MAX_POSTS_TO_SCORE = 1_000  # In one HTTP request.
 MAX_ID_CHARACTERS = 256  # Two of them, at four bytes a character, must fit in one index entry.
 MAX_TEXT_CHARACTERS = 100_000
 MAX_DETAIL_CHARACTERS = 2_048

@@ -1,28 +1,47 @@
-"""The one pipeline. Faust agents, the single-machine mode and backfill all drive it.
+"""The one pipeline. Faust agents, the single-machine mode, backfill and the console all drive it.
 
 A batch's slow work comes first, outside any transaction. Then one transaction locks its posts,
 stores the evidence, scores, and writes verdicts and outbox rows. Any batch can be repeated.
 """
 
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from workers import alerting
+from workers import metrics
+from workers.alerting import Alerter
+from workers.images.analysis import ImageOutcome
 from workers.images.parts import ImageJob
 from workers.images.references import uploaded_digest
 from workers.images.resolver import ImageResolver
-from workers.joining import ANYWHERE
+from workers.joining import ANYWHERE, final_evidence
+from workers.judging import Judge, Revision, decide
+from workers.models import Models
 from workers.records import DELETED, Event, Post, PostDeletion, Thread, threads_of
-from workers.scoring.evidence import Evidence, sample_comments
 from workers.scoring.scorer import Scorer
 from workers.settings import Settings
-from workers.store import images, outbox, posts, verdicts
+from workers.store import dead_letters, deployment, images, outbox, posts, standings, verdicts
 from workers.store.database import Cursor, Database, open_database
+from workers.store.dead_letters import Letter
+from workers.store.deployment import Deployment
 from workers.store.outbox import Message, Topic
-from workers.verdict import Alert, Verdict
+from workers.store.standings import Standing
+from workers.triage import triage
+from workers.verdict import Verdict
 
 LIVE_LOCK = "hashtext('rumorwatch live')"
+
+
+@dataclass
+class Batch:
+    cursor: Cursor
+    versions: dict[str, str]
+    """Of its posts, which are locked."""
+    deleted: list[str] = field(default_factory=list)
+    written: list[Verdict] = field(default_factory=list)
+    """Filled in as it ends."""
 
 
 class Pipeline:
@@ -32,25 +51,26 @@ class Pipeline:
     """
 
     def __init__(self, settings: Settings, database: Database, scorer: Scorer) -> None:
-        self.settings, self.database, self._scorer = settings, database, scorer
-        self.images = ImageResolver(settings, images.StoredImages(database))
+        self.settings, self.database = settings, database
+        self.models, self.alerter = Models(scorer, settings.home), Alerter(settings)
         self.listeners: list[Callable[[Verdict], None]] = []
+        self.judge = Judge(self.models)
+        self._resolvers: dict[str | None, ImageResolver] = {}
+        self._choosing = threading.Lock()
 
     def take_events(
-        self, events: Iterable[Event], dead_letters: Sequence[Message] = ()
+        self, events: Iterable[Event], letters: Sequence[Letter] = (), source: str | None = None
     ) -> list[Verdict]:
         """Live events. Posts are scored at once, and their images become jobs."""
         threads = threads_of(events)
-        with self.database.transaction() as cursor:
-            cursor.execute(f"SELECT pg_advisory_xact_lock_shared({LIVE_LOCK})")
-            arrived = _store_evidence(cursor, threads, may_alert=True)
-            jobs = [ImageJob(post_id=post_id) for post_id in images.waiting(cursor, arrived)]
-            outbox.add(cursor, [*dead_letters, *(job_message(job) for job in jobs)])
-            written = self._rescore(cursor, threads)
-        return self._announce(written)
+        with self.batch(threads, may_alert=True, letters=letters) as batch:
+            batch.cursor.execute(f"SELECT pg_advisory_xact_lock_shared({LIVE_LOCK})")
+            waiting = images.waiting(batch.cursor, _store_evidence(batch, threads, source))
+            outbox.add(batch.cursor, [job_message(ImageJob(post_id=id_)) for id_ in waiting])
+        return batch.written
 
     def take_image_jobs(
-        self, jobs: Sequence[ImageJob], dead_letters: Sequence[Message] = ()
+        self, jobs: Sequence[ImageJob], letters: Sequence[Letter] = ()
     ) -> list[Verdict]:
         ids = {job.post_id for job in jobs}
         with self.database.transaction() as cursor:
@@ -58,34 +78,123 @@ class Pipeline:
         # Apart, so that of two workers with the last parts of one image, at least one sees all.
         with self.database.transaction() as cursor:
             sources = images.ready_sources(cursor, ids)
-        outcomes = self.images.resolve(sources, self.settings.media_dir)
-        with self.database.transaction() as cursor:
-            posts.lock(cursor, ids, may_alert=False)
-            images.settle(cursor, ids, outcomes)
-            outbox.add(cursor, dead_letters)
-            written = self._rescore(cursor, ids)
-        return self._announce(written)
+        outcomes = self.resolve(sources, self.settings.media_dir)
+        with self.batch(ids, letters=letters) as batch:
+            images.settle(batch.cursor, ids, outcomes)
+        return batch.written
 
     def take_history(
-        self, events: Iterable[Event], may_alert: bool, within: Path | None = ANYWHERE
+        self,
+        events: Iterable[Event],
+        may_alert: bool,
+        within: Path | None = ANYWHERE,
+        source: str | None = None,
     ) -> list[Verdict]:
         """Nobody is waiting, so each post waits for its images. Their paths must lie `within`."""
         threads = threads_of(events)
         sent = [thread.post for thread in threads.values() if isinstance(thread.post, Post)]
-        named = (image for post in sent for image in post.images if not uploaded_digest(image))
-        outcomes = self.images.resolve(named, within)
-        with self.database.transaction() as cursor:
-            images.settle(cursor, _store_evidence(cursor, threads, may_alert), outcomes)
-            written = self._rescore(cursor, threads)
+        named = [image for post in sent for image in post.images if not uploaded_digest(image)]
+        outcomes = self.resolve(named, within)
+        with self.batch(threads, may_alert) as batch:
+            images.settle(batch.cursor, _store_evidence(batch, threads, source), outcomes)
         uploads = [ImageJob(post_id=p.id) for p in sent if any(map(uploaded_digest, p.images))]
-        return self._announce(written) + (self.take_image_jobs(uploads) if uploads else [])
+        return batch.written + (self.take_image_jobs(uploads) if uploads else [])
 
-    def queue_retries(self) -> int:
-        """Make jobs of the failed downloads whose pause is over. Returns their number."""
+    def rescore(self, ids: Collection[str], may_alert: bool) -> list[Verdict]:
+        """With the live model and today's bank. Unless they may alert, those that rise do not."""
+        with self.batch(ids, may_alert, is_quiet=not may_alert) as batch:
+            pass
+        return batch.written
+
+    def try_out(self, threads: Mapping[str, Thread]) -> list[Verdict]:
+        """What the live model and the bank make of these posts. Nothing is stored."""
+        live, tried = self.live_scorer(), []
+        for evidence in final_evidence(threads, self.images, self.settings.media_dir):
+            with self.database.transaction() as cursor:
+                findings = self.judge.find(cursor, deployment.current(cursor), evidence)
+            for verdict, finding in zip(live.score_all(evidence), findings, strict=True):
+                verdict.match, verdict.allowed = finding
+                verdict.decision = decide(verdict, live.card.thresholds)
+                tried.append(verdict)
+        return tried
+
+    def retry_images(self, ids: Collection[str]) -> None:
+        """Wait again for those of these posts' images that were given up."""
+        with self.batch(ids) as batch:
+            images.take_up(batch.cursor, ids)
+
+    def delete(self, ids: Collection[str]) -> None:
+        self.take_history([PostDeletion(id=post_id) for post_id in ids], may_alert=False)
+
+    @contextmanager
+    def batch(
+        self,
+        ids: Collection[str],
+        may_alert: bool = False,
+        is_quiet: bool = False,
+        letters: Sequence[Letter] = (),
+    ) -> Iterator[Batch]:
+        """Lock the posts, let the caller change what is known of them, then update the rest."""
         with self.database.transaction() as cursor:
-            due = images.due_for_retry(cursor)
-            outbox.add(cursor, [job_message(ImageJob(post_id=post_id)) for post_id in due])
-        return len(due)
+            deployed = deployment.current(cursor)
+            versions = posts.lock(cursor, {*ids, *(own.post_id for own in letters)}, may_alert)
+            batch = Batch(cursor, {post_id: versions[post_id] for post_id in ids})
+            with metrics.STAGE_SECONDS.labels("store").time():
+                yield batch
+            set_aside = dead_letters.store(cursor, letters)
+            outbox.add(cursor, set_aside if self.settings.kafka else [])
+            batch.written = self._settle(batch, deployed, is_quiet)
+        metrics.DEAD_LETTERS.inc(len(set_aside))
+        for verdict in batch.written:
+            metrics.REVISIONS.labels(verdict.decision).inc()
+            if verdict.revision == 1 and verdict.score is not None:
+                metrics.SCORES.observe(verdict.score)
+            for listener in self.listeners:
+                listener(verdict)
+
+    def _settle(self, batch: Batch, deployed: Deployment, is_quiet: bool) -> list[Verdict]:
+        cursor = batch.cursor
+        states, before = posts.states(cursor, batch.versions), standings.of(cursor, batch.versions)
+        revisions = self.judge.revise(cursor, deployed, states)
+        if is_quiet:
+            revisions = _silenced(cursor, revisions, before)
+        with metrics.STAGE_SECONDS.labels("write").time():
+            verdicts.store_revisions(cursor, [(own.verdict, own.fingerprint) for own in revisions])
+            if self.settings.kafka:  # With no broker nothing would ever take them from the outbox.
+                outbox.add(cursor, [m for own in revisions for m in self._messages(own, before)])
+            woken = [
+                p.id
+                for p in states
+                if p.may_alert and p.id in before and not before[p.id].may_alert
+            ]
+            triage(cursor, self.alerter, before, revisions, woken, batch.deleted)
+        return [own.verdict for own in revisions]
+
+    def _messages(self, revision: Revision, before: Mapping[str, Standing]) -> Iterator[Message]:
+        post, verdict = revision.post, revision.verdict
+        yield Message(Topic.VERDICTS, post.id, verdict.model_dump_json())
+        if post.may_alert and verdict.decision == "review" != _decision(before, post.id):
+            yield self.alerter.review_notice(post, verdict)
+
+    def live_scorer(self) -> Scorer:
+        with self.database.transaction() as cursor:
+            return self.models.named(cursor, deployment.current(cursor).live)
+
+    @property
+    def images(self) -> ImageResolver:
+        """With the live model's encoder."""
+        encoder = self.live_scorer().card.image_encoder
+        with self._choosing:
+            if encoder not in self._resolvers:
+                archive = images.StoredImages(self.database)
+                self._resolvers[encoder] = ImageResolver(self.settings, encoder, archive)
+            return self._resolvers[encoder]
+
+    def resolve(self, references: Sequence[str], within: Path | None) -> dict[str, ImageOutcome]:
+        if not references:
+            return {}
+        with metrics.STAGE_SECONDS.labels("images").time():
+            return self.images.resolve(references, within)
 
     def has_live_work(self) -> bool:
         """Whether any process is in the middle of a batch of live events."""
@@ -93,79 +202,56 @@ class Pipeline:
             cursor.execute(f"SELECT pg_try_advisory_xact_lock({LIVE_LOCK})")
             return cursor.fetchall() != [(True,)]
 
-    def _rescore(self, cursor: Cursor, ids: Collection[str]) -> list[Verdict]:
-        states = posts.states(cursor, ids)
-        comments = posts.comment_candidates(cursor, [p.id for p in states if p.comments_seen])
-        outcomes = images.outcomes_of(cursor, [post.id for post in states])
-        revisions, alerts, messages = [], [], []
-        for post in states:
-            sample = sample_comments(comments.get(post.id, ()))
-            own_images = outcomes.get(post.id, ())
-            evidence = Evidence(post.id, post.text, own_images, sample, post.comments_seen)
-            fingerprint = evidence.fingerprint(self._scorer.card.name)
-            is_new = fingerprint != post.fingerprint
-            # A backfilled post that turns up live is owed its alert, with no new evidence.
-            if not is_new and not alerting.next_state(post, post.decision):
-                continue
-            verdict = self._scorer.score(evidence)
-            verdict.revision = post.revision + is_new
-            if is_new:
-                revisions.append((verdict, fingerprint))
-                messages += self._verdict_messages(post, verdict)
-            if alert := alerting.alert_for(post, verdict):
-                alerts.append(alert)
-        verdicts.store_revisions(cursor, revisions)
-        outbox.add(cursor, messages)
-        _send_alerts(cursor, alerts)
-        return [verdict for verdict, _ in revisions]
-
-    def _verdict_messages(self, post: posts.PostState, verdict: Verdict) -> list[Message]:
-        """With no broker nothing would ever take them from the outbox."""
-        if not self.settings.kafka:
-            return []
-        is_for_review = post.may_alert and verdict.decision == "review" != post.decision
-        topics = [Topic.VERDICTS, Topic.REVIEW] if is_for_review else [Topic.VERDICTS]
-        return [Message(topic, post.id, verdict.model_dump_json()) for topic in topics]
-
-    def _announce(self, written: list[Verdict]) -> list[Verdict]:
-        for verdict in written:
-            for listener in self.listeners:
-                listener(verdict)
-        return written
+    def close(self) -> None:
+        for resolver in self._resolvers.values():
+            resolver.close()
 
 
 def job_message(job: ImageJob) -> Message:
     return Message(Topic.IMAGES, job.post_id, job.model_dump_json(exclude_none=True))
 
 
-def _store_evidence(cursor: Cursor, threads: Mapping[str, Thread], may_alert: bool) -> list[str]:
+def _store_evidence(batch: Batch, threads: Mapping[str, Thread], source: str | None) -> list[str]:
     """Returns the ids of the posts that came in a version at least as great as the stored one."""
-    versions = posts.lock(cursor, threads, may_alert)
+    cursor, versions = batch.cursor, batch.versions
     living = {id_: thread for id_, thread in threads.items() if versions[id_] != DELETED}
-    if deleted := [id_ for id_, thread in living.items() if isinstance(thread.post, PostDeletion)]:
-        posts.delete_posts(cursor, deleted)
-        images.unlink(cursor, deleted)
-        # Even one already retracted, as that message may have been dropped from the outbox.
-        alerted = verdicts.ever_alerted(cursor, deleted)
-        _send_alerts(cursor, [alerting.retraction_of_deleted(post_id) for post_id in alerted])
+    batch.deleted = [id_ for id_, thread in living.items() if isinstance(thread.post, PostDeletion)]
+    if batch.deleted:
+        posts.delete_posts(cursor, batch.deleted)
+        images.unlink(cursor, batch.deleted)
     remaining = [thread for thread in living.values() if not isinstance(thread.post, PostDeletion)]
     sent = [thread.post for thread in remaining if isinstance(thread.post, Post)]
     if current := [post for post in sent if post.version >= versions[post.id]]:
-        posts.store_posts(cursor, [post for post in current if post.version > versions[post.id]])
+        posts.store_posts(cursor, [p for p in current if p.version > versions[p.id]], source)
         images.link(cursor, current)
     posts.store_comments(cursor, [c for thread in remaining for c in thread.comments.values()])
+    metrics.EVENTS.inc(sum(bool(own.post) + len(own.comments) for own in threads.values()))
     return [post.id for post in current]
 
 
-def _send_alerts(cursor: Cursor, alerts: Sequence[Alert]) -> None:
-    verdicts.store_alerts(cursor, alerts)
-    outbox.add(cursor, [Message(Topic.ALERTS, a.post_id, a.model_dump_json()) for a in alerts])
+def _decision(before: Mapping[str, Standing], post_id: str) -> str | None:
+    return before[post_id].decision if post_id in before else None
+
+
+def _silenced(
+    cursor: Cursor, revisions: list[Revision], before: Mapping[str, Standing]
+) -> list[Revision]:
+    """The posts that have risen become history."""
+    risen = {
+        own.post.id
+        for own in revisions
+        if _decision(before, own.post.id) not in ("alert", own.verdict.decision)
+        and own.verdict.decision in standings.FLAGGED
+    }
+    posts.silence(cursor, list(risen))
+    return [
+        own._replace(post=own.post._replace(may_alert=False)) if own.post.id in risen else own
+        for own in revisions
+    ]
 
 
 @contextmanager
 def open_pipeline(settings: Settings) -> Iterator[Pipeline]:
     scorer = Scorer(settings.model)
-    with open_database(settings) as database:
-        pipeline = Pipeline(settings, database, scorer)
-        with closing(pipeline.images):
-            yield pipeline
+    with open_database(settings) as database, closing(Pipeline(settings, database, scorer)) as own:
+        yield own

@@ -93,7 +93,8 @@ class Editable(Record, frozen=True):
         Images are hashed last, as a file and a topic refer to the same image in different ways.
         """
         edited = (self.edited_at or NEVER).isoformat(timespec="microseconds")
-        parts = self.model_dump_json(exclude={"images"}), self.model_dump_json(include={"images"})
+        rest = self.model_dump_json(exclude={"images", "source"})
+        parts = rest, self.model_dump_json(include={"images"})
         return " ".join([edited, *(hashlib.sha256(p.encode()).hexdigest()[:20] for p in parts)])
 
 
@@ -102,6 +103,8 @@ class Post(Editable, frozen=True):
     author: Detail = None
     url: Detail = None
     lang: Detail = None
+    source: Detail = None
+    """The way by which it came. Two ways do not make two versions."""
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:

@@ -1,5 +1,7 @@
 """What comes out: verdicts, their explanations, and alerts."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -7,6 +9,7 @@ from pydantic import BaseModel
 Decision = Literal["alert", "review", "pass", "unscored"]
 Modality = Literal["text", "image", "ocr", "comments"]
 AlertState = Literal["open", "retracted", "reopened"]
+Label = Literal["rumor", "not-rumor", "unsure"]
 
 
 class WordWeight(BaseModel):
@@ -20,6 +23,8 @@ class WordWeight(BaseModel):
 class CommentWeight(BaseModel):
     id: str
     weight: float
+    words: list[WordWeight] = []
+    """Spans of the comment's own text. Only the heaviest few comments have them."""
 
 
 class LineWeight(BaseModel):
@@ -37,12 +42,36 @@ class ImageGrid(BaseModel):
 
 
 class Explanation(BaseModel):
-    """Where the model's attention went. It shows what was weighed, not in which direction."""
+    """How much each part of the evidence counted."""
 
     words: list[WordWeight] = []
     comments: list[CommentWeight] = []
     ocr_lines: list[LineWeight] = []
     images: list[ImageGrid] = []
+
+
+class Match(BaseModel):
+    """The known rumor that a post repeats."""
+
+    id: str
+    by: Literal["text", "ocr", "image"]
+    """What of the post it is found in. `image`: they share a picture and no more."""
+    distance: float
+    """From 0, where one holds the other whole, to 1."""
+    debunks: bool
+    """Whether the post seems to quote it in order to deny it."""
+    text: str
+    """The start of the rumor."""
+    note: str | None
+    source: str | None
+
+
+class Ruling(BaseModel):
+    """A moderator's decision."""
+
+    label: Label
+    by: str
+    at: datetime
 
 
 class Verdict(BaseModel):
@@ -51,22 +80,58 @@ class Verdict(BaseModel):
     model: str
     score: float | None = None
     decision: Decision = "unscored"
+    classes: dict[str, float] | None = None
+    """From a model that tells more than two classes apart."""
     used: list[Modality] = []
     ocr_text: str = ""
     comments_seen: int = 0
-    match: None = None
+    match: Match | None = None
+    allowed: str | None = None
+    """The entry of the allow list that clears it."""
+    ruling: Ruling | None = None
     explanation: Explanation = Explanation()
     notes: list[str] = []
 
 
-class Alert(BaseModel):
+class Notice(BaseModel):
+    """What a person needs in order to act."""
+
     alert_id: str
     """One for each post, through every change of state and every repeated delivery."""
-    state: AlertState
     post_id: str
     reason: str
     text: str = ""
     """The start of the post."""
     url: str | None = None
+    link: str
+    """To the post in the console."""
+
+
+class Alert(Notice):
+    state: AlertState
+    cluster: int | None = None
+    cluster_size: int = 0
     verdict: Verdict | None = None
     """None when the post was deleted."""
+
+
+class Summary(Notice):
+    """Says that alerts are waiting behind the rate cap. Its `post_id` is empty."""
+
+    state: Literal["summary"] = "summary"
+    waiting: int
+
+
+class Review(Notice, Verdict):
+    """The verdict with which a live post came up for review."""
+
+
+def shaded(text: str, words: Sequence[WordWeight]) -> list[tuple[str, float]]:
+    """The whole text in spans, each with its weight as a share of the heaviest's."""
+    heaviest = max((word.weight for word in words), default=0) or 1
+    spans, done = [], 0
+    for word in words:
+        start = max(done, word.start)
+        spans += [(text[done:start], 0), (text[start : word.end], round(word.weight / heaviest, 2))]
+        done = max(done, word.end)
+    return [span for span in (*spans, (text[done:], 0)) if span[0]]

@@ -1,13 +1,14 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import logging
 import signal
 import sys
 
 import typer
 
-from rumorwatch.cli import models, offline, streaming
-from rumorwatch.cli.terminal import start_logging, tell
-from workers.errors import ServiceDownError, SetupError, UnknownFileError
+from rumorwatch.cli import bank, learning, offline, operations, streaming, training, users
+from rumorwatch.cli.terminal import start_logging
+from workers.errors import RefusedError, ServiceDownError, SetupError, UnknownFileError
 
 app = typer.Typer(
     help="Streaming rumor moderation for posts, their images and their comments.",
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (streaming, offline, models):
+for commands in (streaming, offline, bank, learning, training, users, operations):
     app.add_typer(commands.app)
 
 
@@ -29,8 +30,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except (SetupError, ServiceDownError, UnknownFileError, OSError) as error:
-        tell(f"rumorwatch: {error}")
+    except (SetupError, RefusedError, ServiceDownError, UnknownFileError, OSError) as error:
+        logging.getLogger("rumorwatch").error("rumorwatch: %s", error)
         sys.exit(2)
     except Exception:
         sys.excepthook(*sys.exc_info())

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import closing
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rumorwatch.cli.file_options import Files, reads_files
-from rumorwatch.cli.terminal import Model, finish, tell
+from rumorwatch.cli.terminal import MayAlert, Model, finish, stored_pipeline, tell
 
 if TYPE_CHECKING:
     from workers.readers.files import Reader
@@ -22,6 +23,13 @@ app = typer.Typer()
 class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
+
+
+class Decision(StrEnum):
+    ALERT = "alert"
+    REVIEW = "review"
+    PASS = "pass"
+    UNSCORED = "unscored"
 
 
 @app.command()
@@ -82,14 +90,10 @@ def backfill(
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Only posts before then.")
     ] = None,
-    alert: Annotated[
-        bool, typer.Option("--alert", help="Raise alerts, as for live posts.")
-    ] = False,
+    alert: MayAlert = False,
 ) -> None:
     """Score history into the store. Run it again to resume."""
     from streams.backfill import Backfill
-    from workers.pipeline import open_pipeline
-    from workers.settings import load_settings
 
     if not files and not topic:
         raise typer.BadParameter("name a file or a --topic")
@@ -98,7 +102,7 @@ def backfill(
         (reader.time(since, "--since"), reader.time(until, "--until")),
     )
     os.nice(5)  # Live work on this machine comes first.
-    with open_pipeline(load_settings()) as pipeline:
+    with stored_pipeline() as pipeline:
         job = Backfill(pipeline, reader, alert, *period)
         for path in paths:
             job.take_file(path)
@@ -108,17 +112,24 @@ def backfill(
 
 
 @app.command()
-def export(format_: Annotated[Format, typer.Option("--format")] = Format.JSONL) -> None:
+def export(
+    format_: Annotated[Format, typer.Option("--format")] = Format.JSONL,
+    decision: Annotated[Decision | None, typer.Option(help="Only these.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(help="Only verdicts from then on, in local time.")
+    ] = None,
+) -> None:
     """Print the current verdict of every stored post."""
-    from rumorwatch.spreadsheet import write_csv
+    from rumorwatch.spreadsheet import csv_chunks
     from workers.progress import track
     from workers.settings import load_settings
-    from workers.store import verdicts
+    from workers.store import feed
     from workers.store.database import open_database
 
+    wanted = feed.Filter(decision=decision and decision.value, since=since and since.astimezone())
     with open_database(load_settings()) as database:
-        current = track(verdicts.current(database), "Exporting", prints=True)
+        rows = track(feed.with_texts(database, wanted), "Exporting", prints=True)
         if format_ == Format.CSV:
-            write_csv(current, sys.stdout)
+            sys.stdout.writelines(csv_chunks(rows))
         else:
-            sys.stdout.writelines(verdict.model_dump_json() + "\n" for verdict in current)
+            sys.stdout.writelines(verdict.model_dump_json() + "\n" for verdict, _ in rows)

@@ -1,7 +1,6 @@
-"""Commands of the live pipeline: up, worker, publish and alerts."""
+"""Commands of the live pipeline: up, console, worker, publish, follow and alerts."""
 
 from enum import StrEnum
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,44 +19,43 @@ class Role(StrEnum):
     IMAGES = "images"
 
 
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+LOOPBACK = "127.0.0.1"
+
+
 @app.command()
 def up(
     demo: Annotated[bool, typer.Option("--demo", help="Play a fictional feed.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8470,
+    host: Host = LOOPBACK,
+    port: Port = 8470,
 ) -> None:
-    """Run everything on this machine: the store, the pipeline and the HTTP API."""
-    from rumorwatch import http
-    from rumorwatch.demo import play
-    from streams.services import pipeline_services, run_until_stopped
-    from workers.pipeline import open_pipeline
-    from workers.settings import load_settings
+    """Run everything on this machine: the store, the pipeline, the console and the HTTP API."""
+    from rumorwatch.launching import run_console
 
-    settings = load_settings()
-    with http.listen(port) as listener, open_pipeline(settings) as pipeline:
-        services = pipeline_services(pipeline, [role.value for role in Role])
-        services.append(http.service(pipeline, listener))
-        if demo:
-            services.append(partial(play, pipeline))
-        run_until_stopped(services)
+    run_console(host, port, [role.value for role in Role], demo)
+
+
+@app.command()
+def console(host: Host = LOOPBACK, port: Port = 8470) -> None:
+    """Serve only the console and the HTTP API, beside workers that run elsewhere."""
+    from rumorwatch.launching import run_console
+
+    run_console(host, port, [], is_demo=False)
 
 
 @app.command()
 def worker(
     role: Annotated[Role | None, typer.Option(help="Only these agents. Default: all.")] = None,
+    host: Host = LOOPBACK,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics.")
+    ] = None,
 ) -> None:
     """Run the Faust agents, and the relay from the outbox to Kafka."""
-    from streams.broker import addresses
-    from streams.services import pipeline_services, run_until_stopped
-    from workers.pipeline import open_pipeline
-    from workers.settings import load_settings
+    from rumorwatch.launching import run_worker
 
-    settings = load_settings()
-    addresses(settings)
-    with open_pipeline(settings) as pipeline:
-        roles = [each.value for each in Role if role in (None, each)]
-        services = pipeline_services(pipeline, roles)
-        tell(f"Taking {' and '.join(roles)} from Kafka at {settings.kafka}")
-        run_until_stopped(services)
+    run_worker([each.value for each in Role if role in (None, each)], host, port)
 
 
 @app.command()

@@ -1,12 +1,21 @@
 """Messages for people. They go to standard error; data goes to standard output."""
 
+import json
 import logging
+import os
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+if TYPE_CHECKING:
+    from workers.pipeline import Pipeline
+
+MayAlert = Annotated[bool, typer.Option("--alert", help="Raise alerts, as for live posts.")]
 Model = Annotated[
     Path | None,
     typer.Option(
@@ -19,11 +28,31 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def emit(rows: Iterable[Any]) -> None:
+    """As JSON Lines."""
+    for row in rows:
+        print(json.dumps(row, ensure_ascii=False, default=str))
+
+
+@contextmanager
+def stored_pipeline() -> Iterator["Pipeline"]:
+    from workers.pipeline import open_pipeline
+    from workers.settings import load_settings
+
+    with open_pipeline(load_settings()) as pipeline:
+        yield pipeline
+
+
 class _Teller(logging.Handler):
     """Looks standard error up each time, since a progress bar swaps it while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        tell(self.format(record))
+        message = self.format(record)
+        if os.environ.get("RUMORWATCH_LOG_FORMAT") == "json":
+            time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+            fields = {"time": time, "level": record.levelname.lower(), "logger": record.name}
+            message = json.dumps(fields | {"message": message}, ensure_ascii=False)
+        tell(message)
 
 
 def start_logging() -> None:

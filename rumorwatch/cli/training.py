@@ -1,15 +1,15 @@
-"""Commands that make and measure models: train, train-ocr and evaluate."""
+"""Commands that make and measure models: train, train-ocr, import-data and evaluate."""
 
 import json
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rumorwatch.cli.file_options import reads_files
-from rumorwatch.cli.terminal import Model, tell
+from rumorwatch.cli.terminal import Model, finish, tell
 from workers.errors import SetupError
 
 if TYPE_CHECKING:
@@ -20,15 +20,38 @@ app = typer.Typer()
 DataSets = Annotated[
     list[Path], typer.Option("--data", metavar="DIR", help="A data set. May be repeated.")
 ]
-Split = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A split in splits.json. Default: official.")
+Splits = Annotated[
+    list[str],
+    typer.Option(
+        metavar="NAME",
+        help="One in splits.json; group, event or time; or the date from which posts are the test. "
+        "SET=NAME is for one set alone. Default: official.",
+    ),
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the result goes.")]
 
 
 class Method(StrEnum):
     DEFAULT = "default"
+    MSRD = "msrd"
+    MCBP = "mcbp"
     CLKD_IMRD = "clkd-imrd"
+    CMT_GA = "cmt-ga"
+    BC3BLA = "bc3bla"
+
+
+class ImageEncoder(StrEnum):
+    RESNET50 = "resnet50"
+    VGG19 = "vgg19"
+
+
+class Layout(StrEnum):
+    CED = "ced"
+    PHEME = "pheme"
+    TWITTER15 = "twitter15"
+    TWITTER16 = "twitter16"
+    MEDIAEVAL = "mediaeval"
+    WEIBO17 = "weibo17"
 
 
 class OcrNetwork(StrEnum):
@@ -42,7 +65,7 @@ class OcrSize(StrEnum):
 
 
 def _need_train_extra() -> None:
-    if not all(map(find_spec, ("torch", "sklearn", "gensim", "rapidfuzz"))):
+    if not all(map(find_spec, ("torch", "sklearn", "gensim", "transformers"))):
         raise SetupError("this command needs the train extra: pip install '.[train]' in the clone")
 
 
@@ -50,22 +73,81 @@ def _need_train_extra() -> None:
 @reads_files
 def train(
     reader: "Reader",
-    method: Annotated[Method, typer.Argument(help="`default` is the shipped model's: clkd-imrd.")],
+    method: Annotated[Method, typer.Argument(help="`default` is the shipped model's recipe.")],
     data: DataSets,
     out: Out,
-    split: Split = None,
-    epochs: Annotated[int, typer.Option(min=1, help="The teacher's, at most.")] = 4,
+    split: Splits = [],  # noqa: B006
+    encoder: Annotated[
+        ImageEncoder | None, typer.Option(help="Default: vgg19 for msrd and mcbp, else resnet50.")
+    ] = None,
+    ablation: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of the paper's simpler variants.")
+    ] = None,
+    text_encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For bc3bla and default: hub name or folder.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="DIR", help="For default: go on from a bundle, or `shipped`."
+        ),
+    ] = None,
+    unseen: Annotated[
+        list[Path],
+        typer.Option(metavar="DIR", help="For default: its ordinary posts set the thresholds."),
+    ] = [],  # noqa: B006
+    epochs: Annotated[int | None, typer.Option(min=1, help="At most.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train a classifier, and write it as a bundle. Run it again to resume."""
     _need_train_extra()
-    from training.clkd.train import train_clkd
+    from training.bundles import check_destination
     from training.datasets import read_data_sets
     from workers.settings import load_settings
 
-    card = train_clkd(read_data_sets(data, split, reader), out, epochs, seed, load_settings())
+    is_default = method == Method.DEFAULT
+    if ablation if is_default else start or unseen:
+        raise SetupError("--from and --unseen are for default, and --ablation for the others")
+    check_destination(out)
+    settings, posts = load_settings(), read_data_sets(data, split, reader)
+    image_encoder = encoder.value if encoder else None
+    if is_default:
+        from training.default.recipe import Recipe
+        from workers.scoring.bundle import SHIPPED
+
+        ordinary = [item for item in read_data_sets(unseen, (), reader) if not item.is_rumor]
+        recipe = Recipe(settings, out, ordinary, seed)
+        if start:
+            card = recipe.continue_from(SHIPPED if start == "shipped" else Path(start), posts)
+        else:
+            card = recipe.train(posts, image_encoder, text_encoder, epochs)
+    else:
+        from training.material import Material
+        from training.methods import METHODS
+        from training.train import Run, fit_method, write_method
+
+        chosen = METHODS[method].ablated(ablation)
+        material = Material(posts, chosen, settings, image_encoder, text_encoder)
+        run = Run(method.value, material, settings.home, ablation, seed, epochs)
+        card = write_method(run, fit_method(run), out)
     tell(f"{card.name} is in {out}")
     print(card.model_dump_json())
+
+
+@app.command()
+def import_data(
+    layout: Layout,
+    download: Annotated[Path, typer.Argument(help="The publisher's download, unpacked.")],
+    out: Out,
+) -> None:
+    """Turn a research set, as its publisher gives it out, into a data set."""
+    from training.importers import import_data_set
+    from workers.readers.files import Rejections
+
+    rejections = Rejections(tell)
+    counts = import_data_set(layout.value, download, out, rejections)
+    tell(f"{out} holds " + ", ".join(f"{count} {label}" for label, count in counts.items()))
+    finish(rejections.count)
 
 
 @app.command()
@@ -79,7 +161,7 @@ def train_ocr(
     imagenet: Annotated[
         bool, typer.Option("--imagenet", help="Start the paper's locator from DenseNet-121.")
     ] = False,
-    split: Split = None,
+    split: Splits = [],  # noqa: B006
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train one network of the msrd OCR engine. Run it again to resume."""
@@ -104,7 +186,10 @@ def evaluate(
     reader: "Reader",
     data: Annotated[Path, typer.Option(metavar="DIR", help="Labelled posts, or an OCR set.")],
     model: Model = None,
-    split: Split = None,
+    split: Splits = [],  # noqa: B006
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write plots and a page there.")
+    ] = None,
     engine: Annotated[
         str | None, typer.Option(help="msrd, ppocr or a folder. Default: RUMORWATCH_OCR.")
     ] = None,
@@ -122,14 +207,25 @@ def evaluate(
         figures = evaluate_engine(data, settings)
     else:
         from training.datasets import read_data_sets
-        from training.evaluate import evaluate_classifier
+        from training.evaluate import Evaluation
+        from workers.scoring.scorer import Scorer
 
-        posts = read_data_sets([data], split, reader)
-        figures = evaluate_classifier(model or settings.model, posts, settings)
+        scorer = Scorer(model or settings.model)
+        evaluation = Evaluation(scorer, read_data_sets([data], split, reader), settings)
+        figures = evaluation.summary()
+        if report:
+            from training.report import write_report
+
+            tell(f"The report is {write_report(evaluation, figures, report)}")
     if as_json:
         print(json.dumps(figures))
         return
-    intervals = figures.pop("intervals", {})
-    for name, value in figures.items():
-        interval = "  (95%: {} to {})".format(*intervals[name]) if name in intervals else ""
-        print(f"{name:<22}{value}{interval}")
+    baseline = figures.pop("baseline", None) or {}
+    for name in (name for name in figures if name != "intervals"):
+        beside = f"character n-grams: {_with_interval(baseline, name)}" if name in baseline else ""
+        print(f"{name:<26}{_with_interval(figures, name):<34}{beside}".rstrip())
+
+
+def _with_interval(figures: dict[str, Any], name: str) -> str:
+    interval = figures.get("intervals", {}).get(name)
+    return f"{figures[name]}" + (" (95%: {} to {})".format(*interval) if interval else "")

@@ -2,15 +2,18 @@
 
 import base64
 import logging
-import shlex
 import time
 from pathlib import Path
 from typing import Any
 
 from streams.retry import stopping, until_done
+from workers.matching.entry import Entry
+from workers.moderation import add_entries
 from workers.pipeline import Pipeline
 from workers.readers.rows import rows_of
 from workers.records import Event, Post, parse_record
+from workers.scoring.evidence import Evidence
+from workers.store.accounts import OWNER
 from workers.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -18,9 +21,15 @@ log = logging.getLogger(__name__)
 FEED = Path(__file__).with_name("feed.jsonl")
 SECONDS_BETWEEN_EVENTS = 0.2
 EXCERPT = 44
+KNOWN = Entry.of(
+    Evidence("fictional-known-1", "云栖县一工厂用塑料做紫菜，吃了致癌，已经流入各大超市！"),
+    is_allowed=False,
+    note="Fictional. The county's market office tested the seaweed and found no plastic.",
+    source="https://example.org/fact-checks/seaweed",
+)
 
 
-def play(pipeline: Pipeline) -> None:
+def play(pipeline: Pipeline, link: str) -> None:
     """Send the feed as live events, and print each verdict as it is decided."""
     # Ids of its own for each run, since a replay would rightly give no new verdict.
     run = time.strftime("@%m%d-%H%M%S")
@@ -31,17 +40,17 @@ def play(pipeline: Pipeline) -> None:
             print(_row(verdict, texts[verdict.post_id]) + "\n", end="", flush=True)
 
     pipeline.listeners.append(show)
+    until_done(add_entries, pipeline, OWNER.name, [KNOWN], 0)
     log.info("Playing a FICTIONAL feed. A post is scored again when images and comments come.")
     log.info("\n%-13s %-3s %-8s %-5s  %-23s  text", "post", "rev", "decision", "score", "used")
     for _, fields in rows_of(FEED):
         events = [e for e in parse_record(_for_run(fields, run)) if isinstance(e, Event)]
         texts |= {event.id: event.text for event in events if isinstance(event, Post)}
-        until_done(pipeline.take_events, events)
+        until_done(pipeline.take_events, events, source="demo")
         if stopping.wait(SECONDS_BETWEEN_EVENTS):
             return
     if not stopping.wait(2):
-        log.info("\nThe feed has ended; Ctrl-C stops. For its verdicts in full:")
-        log.info("RUMORWATCH_HOME=%s rumorwatch export", shlex.quote(str(pipeline.settings.home)))
+        log.info("\nThe feed has ended; Ctrl-C stops. Open the console, signed in:\n%s", link)
 
 
 def _for_run(fields: dict[str, Any], run: str) -> dict[str, Any]:

@@ -1,33 +1,40 @@
-"""The HTTP API of `rumorwatch up`. It listens on loopback, and all but /healthz needs a token."""
+"""The HTTP API. Its docstrings and models are its OpenAPI description."""
 
-import logging
-import secrets
-import socket
-import threading
-from pathlib import Path
-from typing import Annotated
+import time
+from typing import Annotated, Any
 
-import prometheus_client
-import uvicorn
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
-from streams.retry import stopping
-from streams.services import Service
-from workers.errors import BadRecordError, ServiceDownError, SetupError
-from workers.limits import MAX_RECORD_BYTES, MAX_RECORDS_PER_REQUEST
+from rumorwatch.web import probes
+from rumorwatch.web.access import Line, Moderator, Viewer, Work
+from rumorwatch.web.rendering import page
+from workers import metrics, moderation
+from workers.errors import BadRecordError
+from workers.limits import MAX_POSTS_TO_SCORE, MAX_RECORDS_PER_REQUEST
 from workers.pipeline import Pipeline
 from workers.readers.json_rows import decode_record
-from workers.records import Event, parse_record, storable
+from workers.records import Event, Id, Post, parse_record, threads_of
 from workers.store import verdicts
-from workers.verdict import Verdict
+from workers.verdict import Label, Verdict
 
-log = logging.getLogger(__name__)
+router = APIRouter()
 
-TOKEN_FILE = "api-token"
+TAKING_RECORDS = ("/api/events", "/api/score")
+# Their bodies are read by hand, so that one bad record does not cost the others.
+_RECORD = {"title": "Record", "type": "object", "examples": [{"id": "p1", "text": "Is it true?"}]}
+_RECORDS: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"anyOf": [_RECORD, {"type": "array", "items": _RECORD}]}
+            }
+        },
+    }
+}
 
 
 class Rejection(BaseModel):
@@ -41,95 +48,106 @@ class Receipt(BaseModel):
     rejected: list[Rejection]
 
 
-class VerdictPage(BaseModel):
+class Scores(BaseModel):
     verdicts: list[Verdict]
+
+
+class VerdictPage(Scores):
     next: str | None
     """Pass it as `after` for the next page."""
 
 
-def listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise SetupError(f"cannot listen on port {port} ({error.strerror}); try --port") from error
+class Decision(BaseModel, extra="forbid"):
+    post_id: Id
+    label: Label
+    cluster: bool = False
+    remember: bool = False
+    note: Line | None = None
+    source: Line | None = None
 
 
-def service(pipeline: Pipeline, listener: socket.socket) -> Service:
-    path = pipeline.settings.home / TOKEN_FILE
-    app = build_app(pipeline, _token(path))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=10))
-
-    def stop_with_process() -> None:
-        server.should_exit = stopping.wait()
-
-    def serve() -> None:
-        threading.Thread(target=stop_with_process, daemon=True).start()
-        log.info("HTTP API: http://127.0.0.1:%d, token in %s", listener.getsockname()[1], path)
-        server.run([listener])
-
-    return serve
+class Ruled(BaseModel):
+    posts: int
 
 
-def _token(path: Path) -> str:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    if not path.read_text().strip():
-        path.write_text(secrets.token_urlsafe(32))
-    return path.read_text().strip()
+@router.post("/api/events", response_model=Receipt, openapi_extra=_RECORDS)
+async def send_events(request: Request, pipeline: Work, _: Moderator) -> Response:
+    """Take a post, comment or deletion, or an array of them. It answers once Postgres has them."""
+    receipt = await run_in_threadpool(_take, pipeline, await request.body(), time.monotonic())
+    status = 422 if receipt.rejected and not receipt.accepted else 200
+    return JSONResponse(receipt.model_dump(), status)
 
 
-def build_app(pipeline: Pipeline, token: str) -> FastAPI:
-    def check_token(given: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> None:
-        if not secrets.compare_digest(given.credentials.encode(), token.encode()):
-            raise HTTPException(401, "wrong token", {"WWW-Authenticate": "Bearer"})
-
-    app = FastAPI(title="rumorwatch", openapi_url=None)
-    guarded = APIRouter(dependencies=[Depends(check_token)])
-    registry = prometheus_client.CollectorRegistry()
-    revisions = prometheus_client.Counter(
-        "rumorwatch_revisions", "Verdict revisions written", ["decision"], registry=registry
-    )
-    pipeline.listeners.append(lambda verdict: revisions.labels(verdict.decision).inc())
-
-    @app.exception_handler(ServiceDownError)
-    def unavailable(request: Request, error: ServiceDownError) -> Response:
-        log.warning("%s", error)
-        return JSONResponse({"detail": "the store is down; try again"}, 503, {"Retry-After": "5"})
-
-    @app.get("/healthz")
-    def health() -> dict[str, str]:
-        with pipeline.database.transaction() as cursor:
-            cursor.execute("SELECT 1")
-        return {"status": "ok"}
-
-    @guarded.post("/api/events")
-    async def send_events(request: Request) -> Response:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_RECORD_BYTES:
-                raise HTTPException(413, f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
-        receipt = await run_in_threadpool(_take, pipeline, bytes(body))
-        status = 422 if receipt.rejected and not receipt.accepted else 200
-        return JSONResponse(receipt.model_dump(), status)
-
-    @guarded.get("/api/verdicts")
-    def list_verdicts(
-        after: str = "", limit: Annotated[int, Query(ge=1, le=verdicts.PAGE)] = 100
-    ) -> VerdictPage:
-        page = verdicts.current_page(pipeline.database, storable(after), limit)
-        return VerdictPage(verdicts=page, next=page[-1].post_id if len(page) == limit else None)
-
-    @guarded.get("/metrics")
-    def metrics() -> Response:
-        text = prometheus_client.generate_latest(registry)
-        return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
-
-    app.include_router(guarded)
-    return app
+@router.post("/api/score", openapi_extra=_RECORDS)
+async def score_posts(request: Request, pipeline: Work, _: Viewer) -> Scores:
+    """Score a post, or an array of them, with the live model and the bank. Nothing is stored."""
+    return await run_in_threadpool(_score, pipeline, await request.body())
 
 
-def _take(pipeline: Pipeline, body: bytes) -> Receipt:
+@router.get("/api/verdicts")
+def list_verdicts(
+    pipeline: Work,
+    _: Viewer,
+    after: Line = "",
+    limit: Annotated[int, Query(ge=1, le=verdicts.PAGE)] = 100,
+) -> VerdictPage:
+    """Current verdicts, by post id. Pass `next` as `after` for the following page."""
+    own = verdicts.current_page(pipeline.database, after, limit)
+    return VerdictPage(verdicts=own, next=own[-1].post_id if len(own) == limit else None)
+
+
+@router.get("/api/verdict")
+def get_verdict(pipeline: Work, _: Viewer, post_id: Line) -> Verdict:
+    """One post's current verdict."""
+    with pipeline.database.transaction() as cursor:
+        found = verdicts.latest(cursor, [post_id])
+    if not found:
+        raise HTTPException(404, "there is no such post; it may have been deleted")
+    return found[post_id]
+
+
+@router.post("/api/decisions")
+def record_decision(pipeline: Work, account: Moderator, decision: Decision) -> Ruled:
+    """Rule on a post, or with `cluster` on its near-duplicates too.
+
+    `remember` puts a rumor in the bank, and another post on the allow list. It answers 409 if
+    somebody else has claimed the item.
+    """
+    own = moderation.Decision(*decision.model_dump().values())
+    return Ruled(posts=moderation.rule(pipeline, account.name, own))
+
+
+@router.get("/healthz")
+def health(pipeline: Work) -> Response:
+    """200 if Postgres answers and nothing in this process is stuck. It needs no login."""
+    with pipeline.database.transaction() as cursor:
+        cursor.execute("SELECT 1")
+    return probes.liveness(pipeline)
+
+
+@router.get("/readyz")
+def ready(pipeline: Work, _: Viewer) -> Response:
+    """200 unless this process is stuck, or is waiting for a service."""
+    return probes.readiness(pipeline)
+
+
+@router.get("/metrics")
+def read_metrics(_: Viewer) -> Response:
+    """In Prometheus's text format."""
+    return probes.metrics()
+
+
+@router.get("/api/openapi.json", include_in_schema=False)
+def describe(request: Request, _: Viewer) -> Response:
+    return JSONResponse(request.app.openapi())
+
+
+@router.get("/api/docs", include_in_schema=False)
+def show_docs(request: Request, _: Viewer) -> Response:
+    return page(request, "api.html", schema=request.app.openapi())
+
+
+def _parse(body: bytes) -> tuple[list[Event], list[Rejection]]:
     value = decode_record(body)
     if isinstance(value, BadRecordError):
         raise HTTPException(400, f"send one record or a JSON array of them: {value}")
@@ -144,5 +162,21 @@ def _take(pipeline: Pipeline, body: bytes) -> Receipt:
                 rejected.append(Rejection(index=index, reason=str(event)))
             else:
                 events.append(event)
-    pipeline.take_events(events)
+    return events, rejected
+
+
+def _take(pipeline: Pipeline, body: bytes, arrival: float) -> Receipt:
+    events, rejected = _parse(body)
+    for verdict in pipeline.take_events(events, source="http"):
+        if verdict.revision == 1:
+            metrics.FIRST_VERDICT_SECONDS.observe(time.monotonic() - arrival)
     return Receipt(accepted=len(events), rejected=rejected)
+
+
+def _score(pipeline: Pipeline, body: bytes) -> Scores:
+    events, rejected = _parse(body)
+    if rejected:
+        raise HTTPException(422, f"record {rejected[0].index}: {rejected[0].reason}")
+    if sum(isinstance(event, Post) for event in events) > MAX_POSTS_TO_SCORE:
+        raise HTTPException(413, f"over the limit of {MAX_POSTS_TO_SCORE:,} posts")
+    return Scores(verdicts=pipeline.try_out(threads_of(events)))

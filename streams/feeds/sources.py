@@ -14,6 +14,7 @@ from streams.services import pipeline_services, run_until_stopped
 from workers.errors import SetupError
 from workers.pipeline import open_pipeline
 from workers.readers.files import Reader
+from workers.records import Event, Post
 from workers.settings import Settings
 from workers.store.database import Database, open_database
 
@@ -38,7 +39,13 @@ def follow(
             sink = (
                 pipeline.take_events if is_feed else partial(pipeline.take_history, may_alert=True)
             )
-        run_until_stopped([*services, follower(database, sink).run])
+        named = partial(_from_source, Path(source).resolve().name, sink)
+        run_until_stopped([*services, follower(database, named).run], settings.stuck_seconds)
+
+
+def _from_source(source: str, sink: Sink, events: list[Event]) -> None:
+    named = {"source": source}
+    sink([own.model_copy(update=named) if isinstance(own, Post) else own for own in events])
 
 
 def _follower(

@@ -2,8 +2,9 @@
 
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,13 @@ from psycopg2.extras import execute_values
 from workers.errors import ServiceDownError, SetupError
 from workers.settings import Settings
 
-__all__ = ["Cursor", "Database", "open_database", "write_rows"]
+__all__ = ["Cursor", "Database", "dicts", "open_database", "write_rows"]
 
 # A schema of its own, since a platform's database already has posts and comments.
 SCHEMA = "rumorwatch"
 MIGRATIONS = Path(__file__).with_name("migrations")
+DEADLINE = "10min"
+NO_DEADLINE = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
 CONNECTION_DEFAULTS = {
     "application_name": "rumorwatch",
     "client_encoding": "UTF8",
@@ -33,9 +36,11 @@ CONNECTION_DEFAULTS = {
 class Database:
     """Each thread gets a connection of its own, and a new one after an outage."""
 
-    def __init__(self, dsn: str) -> None:
+    def __init__(self, dsn: str, revive: Callable[[], str] | None = None) -> None:
+        """`revive` starts the server again if it has died, and says where it then listens."""
+        self._revive = revive
         try:
-            self._dsn = make_dsn(**CONNECTION_DEFAULTS | parse_dsn(dsn))
+            self.dsn = make_dsn(**CONNECTION_DEFAULTS | parse_dsn(dsn))
         except psycopg2.ProgrammingError:  # Its message would quote the password.
             raise SetupError("RUMORWATCH_DATABASE_URL is not a postgresql:// URL") from None
         self._thread = threading.local()
@@ -55,20 +60,31 @@ class Database:
             raise ServiceDownError(f"Postgres: {str(error).strip().splitlines()[0]}") from error
 
     def _connect(self) -> Connection:
-        connection = psycopg2.connect(self._dsn)
+        try:
+            connection = psycopg2.connect(self.dsn)
+        except psycopg2.OperationalError:
+            if self._revive is not None:
+                self.dsn = make_dsn(self.dsn, **parse_dsn(self._revive()))
+            raise
         with connection, connection.cursor() as cursor:
             # Compiling pays for long analytical queries. These are short, however they are costed.
             cursor.execute(f"SET search_path = {SCHEMA}; SET TimeZone = UTC; SET jit = off")
+            # So that a frozen worker cannot hold its posts' locks for ever.
+            cursor.execute("SET idle_in_transaction_session_timeout = %s", (DEADLINE,))
+            cursor.execute("SET statement_timeout = %s", (DEADLINE,))
         return connection
 
     def migrate(self) -> None:
         """Bring the tables up to date, in one transaction. Several processes may try at once."""
+        if self._revision() == max(MIGRATIONS.glob("versions/v*.py")).name[1:4]:
+            return  # Without importing Alembic, which takes half a second.
         import alembic.command
         import alembic.config
         import alembic.util
         import sqlalchemy
 
         with self.transaction() as cursor:
+            cursor.execute(NO_DEADLINE)
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('rumorwatch migrations'))")
             engine = sqlalchemy.create_engine(
                 "postgresql+psycopg2://", creator=self._connect, poolclass=sqlalchemy.NullPool
@@ -78,6 +94,7 @@ class Database:
                     if not sqlalchemy.inspect(connection).has_schema(SCHEMA):
                         connection.execute(sqlalchemy.schema.CreateSchema(SCHEMA))
                 with engine.begin() as connection:
+                    connection.exec_driver_sql(NO_DEADLINE)
                     config = alembic.config.Config(attributes={"connection": connection})
                     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
                     alembic.command.upgrade(config, "head")
@@ -85,6 +102,12 @@ class Database:
                 raise SetupError(f"a newer rumorwatch made this database: {error}") from error
             except sqlalchemy.exc.DBAPIError as error:
                 raise SetupError(f"cannot set up the tables: {error.orig}") from error
+
+    def _revision(self) -> str | None:
+        with suppress(psycopg2.errors.UndefinedTable), self.transaction() as cursor:
+            cursor.execute("SELECT max(version_num) FROM alembic_version")
+            return str(cursor.fetchall()[0][0])
+        return None
 
     def close(self) -> None:
         for connection in list(self._connections):
@@ -96,9 +119,10 @@ def open_database(settings: Settings) -> Iterator[Database]:
     """The user's Postgres or else the private one, migrated."""
     with ExitStack() as exits:
         if settings.database_url is None:
-            from workers.store.private import private_postgres
+            from workers.store.private import private_postgres, revive
 
-            database = Database(exits.enter_context(private_postgres(settings.home)))
+            dsn = exits.enter_context(private_postgres(settings.home))
+            database = Database(dsn, partial(revive, settings.home))
         else:
             database = Database(settings.database_url.get_secret_value())
         exits.callback(database.close)
@@ -115,3 +139,9 @@ def write_rows(
     """Run a statement that has `VALUES %s` on many rows at once. Returns what it returns."""
     fetch = "RETURNING" in statement
     return execute_values(cursor, statement, rows, template, page_size=1000, fetch=fetch) or []
+
+
+def dicts(cursor: Cursor) -> list[dict[str, Any]]:
+    """The rows just selected, by column name."""
+    names = [column.name for column in cursor.description or ()]
+    return [dict(zip(names, row, strict=True)) for row in cursor]

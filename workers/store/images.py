@@ -19,7 +19,7 @@ from workers.records import DELETED, Post
 from workers.scoring.evidence import PENDING
 from workers.store.database import Cursor, Database, write_rows
 
-_ANALYSIS = "digest, ocr_engine, encoder, width, height, lines, features"
+_ANALYSIS = "digest, ocr_engine, encoder, width, height, lines, features, likeness"
 
 
 def _short(reference: str) -> str:
@@ -105,6 +105,21 @@ def ready_sources(cursor: Cursor, ids: Collection[str]) -> list[str]:
     return [source for (source,) in cursor]
 
 
+def give_up(cursor: Cursor, ids: Collection[str], problem: str) -> None:
+    """Until somebody asks for another try."""
+    cursor.execute(
+        """UPDATE post_images SET retry_at = 'infinity', problem = %s
+           WHERE post_id = ANY(%s::text[]) AND source IS NOT NULL""",
+        (problem, list(ids)),
+    )
+
+
+def take_up(cursor: Cursor, ids: Collection[str]) -> None:
+    cursor.execute(
+        "UPDATE post_images SET retry_at = NULL WHERE post_id = ANY(%s::text[])", (list(ids),)
+    )
+
+
 def store_parts(cursor: Cursor, jobs: Iterable[ImageJob]) -> None:
     write_rows(
         cursor,
@@ -162,13 +177,15 @@ def _store_analyses(cursor: Cursor, analyses: Sequence[ImageAnalysis]) -> None:
     for item in analyses:
         lines = json.dumps([line.model_dump() for line in item.lines], ensure_ascii=False)
         models = item.models.ocr, item.models.encoder
-        rows.append((item.digest, *models, item.width, item.height, lines, item.features))
+        pictures = item.features, item.likeness, item.thumbnail
+        rows.append((item.digest, *models, item.width, item.height, lines, *pictures))
     write_rows(
         cursor,
-        f"""INSERT INTO image_analyses AS old ({_ANALYSIS}) VALUES %s
+        f"""INSERT INTO image_analyses AS old ({_ANALYSIS}, thumbnail) VALUES %s
             ON CONFLICT (digest) DO UPDATE SET (ocr_engine, encoder, lines, features) =
                 (excluded.ocr_engine, excluded.encoder, excluded.lines, excluded.features)
             WHERE num_nulls(excluded.ocr_engine, excluded.encoder)
+                - (excluded.encoder <> old.encoder IS TRUE)::int
                 < num_nulls(old.ocr_engine, old.encoder)""",
         rows,
     )
@@ -187,8 +204,14 @@ def outcomes_of(cursor: Cursor, ids: list[str]) -> dict[str, list[ImageOutcome]]
     return outcomes
 
 
-def _analysis(row: Sequence[Any]) -> ImageAnalysis:
-    digest, ocr, encoder, width, height, lines, features = row
+def thumbnail(cursor: Cursor, digest: str) -> bytes | None:
+    cursor.execute("SELECT thumbnail FROM image_analyses WHERE digest = %s", (digest,))
+    row = cursor.fetchone()
+    return bytes(row[0]) if row and row[0] else None
+
+
+def _analysis(row: Sequence[Any], thumbnail: memoryview | None = None) -> ImageAnalysis:
+    digest, ocr, encoder, width, height, lines, features, likeness = row
     return ImageAnalysis(
         digest=digest,
         models=ModelNames(ocr=ocr, encoder=encoder),
@@ -196,6 +219,8 @@ def _analysis(row: Sequence[Any]) -> ImageAnalysis:
         height=height,
         lines=lines,
         features=features and bytes(features),
+        likeness=likeness and bytes(likeness),
+        thumbnail=bytes(thumbnail) if thumbnail else None,
     )
 
 
@@ -207,9 +232,10 @@ class StoredImages:
 
     def analysis(self, digest: str) -> ImageAnalysis | None:
         with self._database.transaction() as cursor:
-            cursor.execute(f"SELECT {_ANALYSIS} FROM image_analyses WHERE digest = %s", (digest,))
+            statement = f"SELECT {_ANALYSIS}, thumbnail FROM image_analyses WHERE digest = %s"
+            cursor.execute(statement, (digest,))
             row = cursor.fetchone()
-        return _analysis(row) if row else None
+        return _analysis(row[:-1], row[-1]) if row else None
 
     def upload(self, digest: str) -> bytes | None:
         """One post's parts, joined, if they have that digest."""

@@ -15,6 +15,10 @@ class Topic(StrEnum):
     ALERTS = "alerts"
     REVIEW = "review"
     DEAD_LETTER = "dead-letter"
+    WEBHOOK = "webhook"
+
+
+KAFKA_TOPICS = [topic for topic in Topic if topic != Topic.WEBHOOK]
 
 
 class Message(NamedTuple):
@@ -50,3 +54,12 @@ def besides(cursor: Cursor, topic: Topic, seen: Collection[int], limit: int) -> 
         (topic, list(seen), limit),
     )
     return dict(cursor.fetchall())
+
+
+def purge(cursor: Cursor, post_ids: list[str]) -> None:
+    cursor.execute("DELETE FROM outbox WHERE key = ANY(%s)", (post_ids,))
+
+
+def depths(cursor: Cursor) -> dict[str, int]:
+    cursor.execute("SELECT topic, count(*) FROM outbox GROUP BY topic")
+    return {topic.value: 0 for topic in Topic} | dict(cursor.fetchall())

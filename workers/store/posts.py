@@ -2,24 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from workers.records import DELETED, Comment, CommentDeletion, Post
 from workers.scoring.evidence import EARLIEST_COMMENTS, SAMPLED_COMMENTS, RankedComment
-from workers.store.database import Cursor, write_rows
-from workers.verdict import AlertState, Decision
+from workers.store.database import Cursor, dicts, write_rows
+
+MAX_SOURCE_CHARACTERS = 100
 
 
 class PostState(NamedTuple):
     id: str
     text: str
     url: str | None
+    source: str | None
+    created_at: datetime | None
     may_alert: bool
     comments_seen: int
     revision: int
     fingerprint: str | None
-    decision: Decision | None
-    alert: AlertState | None
 
 
 def lock(cursor: Cursor, ids: Collection[str], may_alert: bool) -> dict[str, str]:
@@ -37,18 +39,21 @@ def lock(cursor: Cursor, ids: Collection[str], may_alert: bool) -> dict[str, str
     return dict(cursor.fetchall())
 
 
-def store_posts(cursor: Cursor, posts: Sequence[Post]) -> None:
+def store_posts(cursor: Cursor, posts: Sequence[Post], source: str | None) -> None:
+    """`source` is for those that name none. A post keeps the first that it had."""
     write_rows(
         cursor,
         """UPDATE posts SET (version, text, created_at, edited_at, author, url, lang) =
-               (new.version, new.text, new.created_at, new.edited_at, new.author, new.url, new.lang)
-           FROM (VALUES %s) AS new (id, version, text, created_at, edited_at, author, url, lang)
+               (new.version, new.text, new.created, new.edited, new.author, new.url, new.lang),
+               source = coalesce(posts.source, new.source)
+           FROM (VALUES %s) AS new (id, version, text, created, edited, author, url, lang, source)
            WHERE posts.id = new.id""",
         [
-            (p.id, p.version, p.text, p.created_at, p.edited_at, p.author, p.url, p.lang)
+            (p.id, p.version, p.text, p.created_at, p.edited_at, p.author, p.url, p.lang, own)
             for p in posts
+            for own in [(p.source or source or "")[:MAX_SOURCE_CHARACTERS] or None]
         ],
-        "(%s, %s, %s, %s::timestamptz, %s::timestamptz, %s, %s, %s)",
+        "(%s, %s, %s, %s::timestamptz, %s::timestamptz, %s, %s, %s, %s)",
     )
 
 
@@ -56,14 +61,21 @@ def delete_posts(cursor: Cursor, ids: list[str]) -> None:
     """Only the id stays, so that a replay cannot bring the post back."""
     cursor.execute(
         """UPDATE posts SET version = %(deleted)s, text = NULL, created_at = NULL, edited_at = NULL,
-               author = NULL, url = NULL, lang = NULL, comments_seen = 0, fingerprint = NULL
+               author = NULL, url = NULL, lang = NULL, source = NULL, comments_seen = 0,
+               fingerprint = NULL
            WHERE id = ANY(%(ids)s);
            DELETE FROM comments WHERE post_id = ANY(%(ids)s);
            DELETE FROM verdicts WHERE post_id = ANY(%(ids)s);
            DELETE FROM attention_maps WHERE post_id = ANY(%(ids)s);
-           DELETE FROM outbox WHERE key = ANY(%(ids)s)""",
+           DELETE FROM shadow_scores WHERE post_id = ANY(%(ids)s);
+           UPDATE rulings SET text_hash = '', image_names = '{}' WHERE post_id = ANY(%(ids)s)""",
         {"ids": ids, "deleted": DELETED},
     )
+
+
+def silence(cursor: Cursor, ids: list[str]) -> None:
+    """Make them history, which raises no alert until a live event touches it."""
+    cursor.execute("UPDATE posts SET may_alert = false WHERE id = ANY(%s::text[])", (ids,))
 
 
 def store_comments(cursor: Cursor, comments: Sequence[Comment | CommentDeletion]) -> None:
@@ -103,12 +115,8 @@ def store_comments(cursor: Cursor, comments: Sequence[Comment | CommentDeletion]
 def states(cursor: Cursor, ids: Collection[str]) -> list[PostState]:
     """Of the posts that have come and are not deleted."""
     cursor.execute(
-        """SELECT posts.id, text, url, may_alert, posts.comments_seen, posts.revision, fingerprint,
-               decision, alerts.state
-           FROM posts
-           LEFT JOIN verdicts ON (verdicts.post_id, verdicts.revision) = (posts.id, posts.revision)
-           LEFT JOIN alerts ON alerts.post_id = posts.id
-           WHERE posts.id = ANY(%s) AND text IS NOT NULL ORDER BY posts.id""",
+        f"""SELECT {", ".join(PostState._fields)} FROM posts
+            WHERE id = ANY(%s::text[]) AND text IS NOT NULL ORDER BY id""",
         (list(ids),),
     )
     return [PostState(*row) for row in cursor]
@@ -130,3 +138,55 @@ def comment_candidates(cursor: Cursor, ids: list[str]) -> dict[str, list[RankedC
     for post_id, *comment in cursor:
         candidates[post_id].append(RankedComment(*comment))
     return candidates
+
+
+def details(cursor: Cursor, post_id: str) -> dict[str, Any] | None:
+    """Of a scored post: what its verdict does not hold."""
+    cursor.execute(
+        """SELECT author, url, posts.source, created_at, edited_at, cluster, size AS cluster_size
+           FROM posts JOIN standings ON post_id = posts.id JOIN clusters ON clusters.id = cluster
+           WHERE posts.id = %s""",
+        (post_id,),
+    )
+    return next(iter(dicts(cursor)), None)
+
+
+def stored_before(cursor: Cursor, days: float, limit: int) -> list[str]:
+    """Posts, and posts still awaited by their comments, first heard of more than so long ago."""
+    cursor.execute(
+        """SELECT id FROM posts WHERE first_seen_at < now() - %s * interval '1 day'
+           AND (text IS NOT NULL OR (version = '' AND comments_seen > 0)) LIMIT %s""",
+        (days, limit),
+    )
+    return [post_id for (post_id,) in cursor]
+
+
+def waiting_comments(cursor: Cursor) -> int:
+    """Those whose post has not come."""
+    cursor.execute("SELECT sum(comments_seen) FROM posts WHERE version = '' AND comments_seen > 0")
+    return int(cursor.fetchall()[0][0] or 0)
+
+
+def longest_awaited(cursor: Cursor, comments: int, limit: int) -> list[str]:
+    """The fewest posts that have so many comments waiting for them."""
+    cursor.execute(
+        """SELECT id FROM (
+               SELECT id,
+                   sum(comments_seen) OVER (ORDER BY first_seen_at, id) - comments_seen AS earlier
+               FROM posts WHERE version = '' AND comments_seen > 0
+               ORDER BY first_seen_at, id LIMIT %s) AS awaited WHERE earlier < %s""",
+        (limit, comments),
+    )
+    return [post_id for (post_id,) in cursor]
+
+
+def take_waiting_comments(cursor: Cursor, ids: list[str]) -> list[dict[str, Any]]:
+    """Out of the store, as records. Not those whose post has come after all."""
+    cursor.execute(
+        """WITH awaited AS (
+               UPDATE posts SET comments_seen = 0 WHERE id = ANY(%s) AND version = '' RETURNING id)
+           DELETE FROM comments USING awaited WHERE post_id = awaited.id AND text IS NOT NULL
+           RETURNING comments.id, post_id, text, created_at""",
+        (ids,),
+    )
+    return dicts(cursor)

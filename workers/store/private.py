@@ -18,7 +18,7 @@ from pathlib import Path
 import psycopg2
 from psycopg2.extensions import make_dsn
 
-from workers.errors import SetupError
+from workers.errors import ServiceDownError, SetupError
 from workers.store.programs import locked, postgres_programs
 
 # Postgres refuses to run as root. Distributions give this id to no account, so no other process
@@ -45,6 +45,16 @@ def private_postgres(home: Path) -> Iterator[str]:
             with locked(folder / "control.lock"), users, suppress(BlockingIOError):
                 fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 server.stop()
+
+
+def revive(home: Path) -> str:
+    """For one of its users. Start it again if it has died; return the connection string."""
+    server = _Server(home / "postgres", postgres_programs())
+    with locked(home / "postgres" / "control.lock"):
+        try:
+            return server.running() or server.start()
+        except (SetupError, OSError) as error:  # It may be recovering, or the disk may be full.
+            raise ServiceDownError(str(error)) from error
 
 
 class _Server:
@@ -79,7 +89,13 @@ class _Server:
         if self._data.stat().st_uid != (self._user or os.geteuid()):  # New, or from a copy.
             _give(self._data, self._user)
         options = shlex.join(["-h", "", "-k", str(sockets), "-c", "log_min_error_statement=panic"])
-        self._run(self._data, self._user, "pg_ctl", "start", "-t600", "-lserver.log", "-o", options)
+        try:
+            self._run(
+                self._data, self._user, "pg_ctl", "start", "-t600", "-lserver.log", "-o", options
+            )
+        except SetupError:
+            shutil.rmtree(sockets)
+            raise
         dsn = self.running()
         if dsn is None:
             raise SetupError(f"the private Postgres does not answer; see {self._data}/server.log")

@@ -1,21 +1,46 @@
-"""Verdict revisions, their attention maps, and the state of each post's alert."""
+"""Verdict revisions and their attention maps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
-from workers.store.database import Cursor, Database, write_rows
-from workers.verdict import Alert, Verdict
+from pydantic_core import to_json
 
-_FIELDS = ("post_id", "revision", "model", "score", "decision", "used", "ocr_text", "notes")
+from workers.store.database import Cursor, Database, dicts, write_rows
+from workers.verdict import Verdict
+
+_PLAIN = (
+    "post_id",
+    "revision",
+    "model",
+    "score",
+    "decision",
+    "used",
+    "ocr_text",
+    "notes",
+    "allowed",
+)
+_JSON = ("classes", "match", "ruling")
+# With comments counted up to now.
+_CURRENT = f"""
+    SELECT {", ".join(f"latest.{field}" for field in _PLAIN + _JSON)},
+        posts.comments_seen, explanation
+    FROM posts, LATERAL (
+        SELECT * FROM verdicts JOIN attention_maps USING (post_id, revision)
+        WHERE post_id = posts.id AND revision = posts.revision LIMIT 1) AS latest"""
 PAGE = 1000
 
 
 def store_revisions(cursor: Cursor, revisions: Sequence[tuple[Verdict, str]]) -> None:
-    """Each verdict comes with the fingerprint of its evidence."""
-    fields = (*_FIELDS, "comments_seen")
+    """Each verdict comes with the fingerprint of what it rests on."""
+    plain = (*_PLAIN, "comments_seen")
     write_rows(
         cursor,
-        f"INSERT INTO verdicts ({', '.join(fields)}) VALUES %s",
-        [[getattr(verdict, field) for field in fields] for verdict, _ in revisions],
+        f"INSERT INTO verdicts ({', '.join(plain + _JSON)}) VALUES %s",
+        [
+            [getattr(verdict, field) for field in plain]
+            + [(own := getattr(verdict, field)) and to_json(own).decode() for field in _JSON]
+            for verdict, _ in revisions
+        ],
     )
     write_rows(
         cursor,
@@ -30,34 +55,28 @@ def store_revisions(cursor: Cursor, revisions: Sequence[tuple[Verdict, str]]) ->
     )
 
 
-def store_alerts(cursor: Cursor, alerts: Sequence[Alert]) -> None:
-    write_rows(
-        cursor,
-        """INSERT INTO alerts (post_id, id, state) VALUES %s
-           ON CONFLICT (post_id) DO UPDATE SET state = excluded.state, changed_at = now()""",
-        [(alert.post_id, alert.alert_id, alert.state) for alert in alerts],
+def latest(cursor: Cursor, ids: Collection[str]) -> dict[str, Verdict]:
+    if not ids:
+        return {}
+    cursor.execute(f"{_CURRENT} WHERE posts.id = ANY(%s)", (list(ids),))
+    return {row["post_id"]: Verdict(**row) for row in dicts(cursor)}
+
+
+def history(cursor: Cursor, post_id: str, limit: int) -> list[dict[str, Any]]:
+    """The last revisions, the oldest first."""
+    cursor.execute(
+        """SELECT revision, model, score, decision, used, comments_seen, decided_at FROM verdicts
+           WHERE post_id = %s ORDER BY revision DESC LIMIT %s""",
+        (post_id, limit),
     )
-
-
-def ever_alerted(cursor: Cursor, ids: list[str]) -> list[str]:
-    cursor.execute("SELECT post_id FROM alerts WHERE post_id = ANY(%s) ORDER BY post_id", (ids,))
-    return [post_id for (post_id,) in cursor]
+    return dicts(cursor)[::-1]
 
 
 def current_page(database: Database, after: str = "", limit: int = PAGE) -> list[Verdict]:
-    """The latest verdicts by post id, with comments counted up to now."""
+    """The latest verdicts, by post id."""
     with database.transaction() as cursor:
-        cursor.execute(
-            f"""SELECT {", ".join(f"latest.{field}" for field in _FIELDS)},
-                    posts.comments_seen, explanation
-                FROM posts, LATERAL (
-                    SELECT * FROM verdicts JOIN attention_maps USING (post_id, revision)
-                    WHERE post_id = posts.id AND revision = posts.revision LIMIT 1) AS latest
-                WHERE posts.id > %s ORDER BY posts.id LIMIT %s""",
-            (after, limit),
-        )
-        fields = (*_FIELDS, "comments_seen", "explanation")
-        return [Verdict(**dict(zip(fields, row, strict=True))) for row in cursor]
+        cursor.execute(f"{_CURRENT} WHERE posts.id > %s ORDER BY posts.id LIMIT %s", (after, limit))
+        return [Verdict(**row) for row in dicts(cursor)]
 
 
 def current(database: Database) -> Iterator[Verdict]:

@@ -1,0 +1,68 @@
+"""Puts together the processes that keep running: `up`, `console` and `worker`."""
+
+import logging
+import sys
+from collections.abc import Collection
+from contextlib import ExitStack
+from functools import partial
+
+from rumorwatch import demo
+from rumorwatch.web import server
+from streams.services import pipeline_services, run_until_stopped
+from workers.pipeline import open_pipeline
+from workers.settings import load_settings
+from workers.store import accounts
+from workers.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+def run_console(host: str, port: int, roles: Collection[str], is_demo: bool) -> None:
+    """With roles, the pipeline runs beside it."""
+    from rumorwatch.web.app import build_app
+
+    settings = load_settings()
+    with server.listen(host, port) as listener:
+        if "console_url" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"console_url": server.address_of(listener)})
+        with open_pipeline(settings) as pipeline:
+            services = pipeline_services(pipeline, roles) if roles else []
+            app = build_app(pipeline, server.owners_token(settings.home))
+            services.append(server.serving(app, listener))
+            token = settings.home / server.TOKEN_FILE
+            log.info("HTTP API: %s, token in %s", server.address_of(listener), token)
+            # The link is a secret, so it is for a person at a terminal and not for a log.
+            link = ""
+            if is_demo or sys.stderr.isatty():
+                link = sign_in_link(pipeline.database, settings.console_url, None)
+            log.info("Console: %s", link or f"{settings.console_url} (see `rumorwatch users`)")
+            if is_demo:
+                services.append(partial(demo.play, pipeline, link))
+            run_until_stopped(services, settings.stuck_seconds)
+
+
+def run_worker(roles: Collection[str], host: str, port: int | None) -> None:
+    from streams.broker import addresses
+
+    settings = load_settings()
+    addresses(settings)
+    with ExitStack() as exits:
+        listener = None if port is None else exits.enter_context(server.listen(host, port))
+        pipeline = exits.enter_context(open_pipeline(settings))
+        services = pipeline_services(pipeline, roles)
+        if listener:
+            from rumorwatch.web.probes import probes_app
+
+            services.append(server.serving(probes_app(pipeline), listener))
+            log.info("Health and metrics: %s", server.address_of(listener))
+        log.info("Taking %s from Kafka at %s", " and ".join(roles), settings.kafka)
+        run_until_stopped(services, settings.stuck_seconds)
+
+
+def sign_in_link(database: Database, console_url: str, name: str | None) -> str:
+    """Good once, for an hour. By default it is the owner's."""
+    with database.transaction() as cursor:
+        if name is None:
+            accounts.save(cursor, *accounts.OWNER, None)
+        key = accounts.issue(cursor, name or accounts.OWNER.name, "link")
+    return f"{console_url.rstrip('/')}/enter?key={key}"

@@ -1,0 +1,32 @@
+"""The JSON Schema of each topic's messages. docs/schemas holds them as files."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from workers.images.parts import ImageJob
+from workers.records import Comment, CommentDeletion, Post, PostDeletion
+from workers.store.dead_letters import DeadLetter
+from workers.store.outbox import Topic
+from workers.verdict import Alert, Review, Summary, Verdict
+
+_TAKEN: dict[Topic, Any] = {
+    Topic.POSTS: Post | PostDeletion,
+    Topic.COMMENTS: Comment | CommentDeletion,
+    Topic.IMAGES: ImageJob,
+}
+_GIVEN: dict[Topic, Any] = {
+    Topic.VERDICTS: Verdict,
+    Topic.ALERTS: Alert | Summary,
+    Topic.REVIEW: Review,
+    Topic.DEAD_LETTER: DeadLetter,
+}
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        topic.value: head
+        | TypeAdapter(kind).json_schema(mode="validation" if topic in _TAKEN else "serialization")
+        for topic, kind in (_TAKEN | _GIVEN).items()
+    }

@@ -1,0 +1,76 @@
+"""Who is asking, and whether they may. Every route but signing in and /healthz goes through it."""
+
+import hmac
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BeforeValidator, StringConstraints
+
+from workers.limits import MAX_TEXT_CHARACTERS
+from workers.pipeline import Pipeline
+from workers.records import storable
+from workers.store import accounts
+from workers.store.accounts import OWNER, Account, Role
+
+SESSION_COOKIE = "rumorwatch_session"
+CSRF_FIELD, CSRF_HEADER = "csrf", "x-csrf-token"
+
+Line = Annotated[str, StringConstraints(max_length=2048), BeforeValidator(storable)]
+Passage = Annotated[
+    str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), BeforeValidator(storable)
+]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _pipeline(request: Request) -> Pipeline:
+    pipeline: Pipeline = request.app.state.pipeline
+    return pipeline
+
+
+Work = Annotated[Pipeline, Depends(_pipeline)]
+
+
+def csrf_token(request: Request) -> str:
+    """Only a page of this session can know it."""
+    session = request.cookies.get(SESSION_COOKIE, "").encode(errors="replace")
+    return hmac.new(session, b"csrf", "sha256").hexdigest()
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _identify(request: Request, pipeline: Work, bearer: Bearer) -> Account:
+    account = None
+    if bearer and _is_same(bearer.credentials, request.app.state.owners_token):
+        account = OWNER
+    elif secret := bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE):
+        with pipeline.database.transaction() as cursor:
+            account = accounts.behind(cursor, secret, "token" if bearer else "session")
+    if account is None:
+        raise HTTPException(401, "sign in, or send a valid token", {"WWW-Authenticate": "Bearer"})
+    request.state.account = account
+    return account
+
+
+def _needing(role: Role) -> Callable[..., object]:
+    async def check(
+        request: Request, account: Annotated[Account, Depends(_identify)], bearer: Bearer
+    ) -> Account:
+        # A browser sends its cookie with another site's request too, but never a token.
+        if request.method not in ("GET", "HEAD") and not bearer:
+            given = request.headers.get(CSRF_HEADER) or (await request.form()).get(CSRF_FIELD)
+            if not _is_same(str(given), csrf_token(request)):
+                raise HTTPException(403, "this form has expired; reload the page")
+        if not account.can_be(role):
+            raise HTTPException(403, "your role does not allow this")
+        return account
+
+    return check
+
+
+Viewer = Annotated[Account, Depends(_needing("viewer"))]
+Moderator = Annotated[Account, Depends(_needing("moderator"))]
+Admin = Annotated[Account, Depends(_needing("admin"))]

@@ -1,0 +1,36 @@
+"""Health, readiness and metrics. None of them tells anything of a post."""
+
+import prometheus_client
+from fastapi import FastAPI, Response
+from fastapi.responses import JSONResponse
+
+from streams import health
+from workers.pipeline import Pipeline
+
+
+def liveness(pipeline: Pipeline) -> Response:
+    return _answer([f"{name}: stuck" for name in health.stuck(pipeline.settings.stuck_seconds)])
+
+
+def readiness(pipeline: Pipeline) -> Response:
+    return _answer(health.outages()) if health.outages() else liveness(pipeline)
+
+
+def _answer(problems: list[str]) -> Response:
+    if problems:
+        return JSONResponse({"status": "failing", "problems": problems}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+def metrics() -> Response:
+    text = prometheus_client.generate_latest()
+    return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
+
+
+def probes_app(pipeline: Pipeline) -> FastAPI:
+    """For a process without a console. It needs no login, so that it answers in any outage."""
+    app = FastAPI(openapi_url=None)
+    app.get("/healthz")(lambda: liveness(pipeline))
+    app.get("/readyz")(lambda: readiness(pipeline))
+    app.get("/metrics")(metrics)
+    return app

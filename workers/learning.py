@@ -1,0 +1,152 @@
+"""What moderators' decisions and a team's own feed teach: a data set, a comparison, thresholds."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workers.errors import RefusedError
+from workers.judging import evidence_of
+from workers.pipeline import Pipeline
+from workers.scoring.card import ALERT_FALSE_ALARMS, REVIEW_FALSE_ALARMS, Thresholds
+from workers.scoring.evidence import Evidence
+from workers.scoring.scorer import Scorer
+from workers.store import deployment, images, posts, rulings, standings
+from workers.store.database import Database
+
+PAGE = 250
+HELD_OUT_EVERY = 5
+CALIBRATION_DAYS = 30
+# With fewer, one post in a hundred is less than two posts.
+LEAST_ORDINARY = 200
+
+
+class Lesson(NamedTuple):
+    post: Evidence
+    is_rumor: bool
+    is_held_out: bool
+    """A fifth of the clusters are, so that a model trained on the rest can be judged fairly."""
+
+
+def lessons(database: Database) -> Iterator[Lesson]:
+    after = ""
+    while True:
+        with database.transaction() as cursor:
+            labels = {row[0]: row[1:] for row in rulings.labelled(cursor, after, PAGE)}
+            evidence = evidence_of(cursor, posts.states(cursor, labels))
+        if not labels:
+            return
+        for post in evidence:
+            label, cluster = labels[post.post_id]
+            yield Lesson(post, label == "rumor", cluster % HELD_OUT_EVERY == 0)
+        after = list(labels)[-1]
+
+
+def export_labels(database: Database, out: Path) -> Counter[str]:
+    """As a data set. Its images are the store's thumbnails, and its comments the scored sample."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise RefusedError(f"{out} is not empty")
+    (out / "images").mkdir(parents=True)
+    counts: Counter[str] = Counter()
+    parts: dict[str, list[str]] = defaultdict(list)
+    with (out / "posts.jsonl").open("w", encoding="utf-8") as file:
+        for post, is_rumor, is_held_out in lessons(database):
+            names = []
+            for image in post.analyses().values():
+                with database.transaction() as cursor:
+                    if picture := images.thumbnail(cursor, image.digest):
+                        names.append(f"images/{image.digest[:16]}.jpg")
+                        (out / names[-1]).write_bytes(picture)
+            if not (post.text or names):
+                continue
+            label = "rumor" if is_rumor else "non-rumor"
+            comments = [
+                {"id": c.id, "text": c.text, "created_at": c.created_at} for c in post.comments
+            ]
+            record = {"id": post.post_id, "text": post.text, "label": label, "images": names}
+            print(
+                json.dumps(record | {"comments": comments}, ensure_ascii=False, default=str),
+                file=file,
+            )
+            parts["test" if is_held_out else "train"].append(post.post_id)
+            counts[label] += 1
+    (out / "splits.json").write_text(json.dumps({"official": parts}))
+    return counts
+
+
+def compare(pipeline: Pipeline, name: str | None) -> dict[str, Any]:
+    """The live model and another, by default the one in shadow, on the moderators' labels."""
+    with pipeline.database.transaction() as cursor:
+        deployed = deployment.current(cursor)
+        if not (name := name or deployed.shadow):
+            raise RefusedError("no model is in shadow; name one to compare")
+        scorers = [pipeline.models.named(cursor, own) for own in (deployed.live, name)]
+        agreement = deployment.shadow_agreement(cursor, name)
+    rows = [
+        (is_held_out, is_rumor, *(scorer.score(post).score or 0 for scorer in scorers))
+        for post, is_rumor, is_held_out in lessons(pipeline.database)
+    ]
+    table = np.array(rows, float).reshape(-1, 4)
+    return {
+        part: {
+            scorer.card.name: _figures(own[:, 1] > 0, own[:, 2 + at], scorer.card.thresholds)
+            for at, scorer in enumerate(scorers)
+        }
+        for part, own in (("held_out_labels", table[table[:, 0] > 0]), ("all_labels", table))
+    } | {"live_to_shadow_decisions": agreement}
+
+
+def _figures(is_rumor: Any, scores: Any, thresholds: Thresholds) -> dict[str, float | None]:
+    def mean(values: Any) -> float | None:
+        return round(float(np.mean(values)), 4) if len(values) else None
+
+    alerts, others = scores >= thresholds.alert, np.sort(scores[~is_rumor])
+    beaten = sum(others.searchsorted(scores[is_rumor], side) for side in ("left", "right")) / 2
+    return {
+        "posts": len(scores),
+        "accuracy": mean((scores >= 0.5) == is_rumor),
+        "auc": mean(beaten / len(others)) if len(others) else None,
+        "alert_precision": mean(is_rumor[alerts]),
+        "alert_recall": mean(alerts[is_rumor]),
+    }
+
+
+def thresholds_from_ordinary(scorer: Scorer, ordinary: Sequence[Evidence]) -> Thresholds:
+    """From posts that are labelled as no rumors."""
+    stages = [scorer.score_all(list(post.stages().values())) for post in ordinary]
+    peaks = [max(v.score or 0 for v in own) for own in stages if own[-1].score is not None]
+    return _for_false_alarms(peaks)
+
+
+def thresholds_from_store(pipeline: Pipeline, alerts_a_day: float | None) -> Thresholds:
+    """From the last month of posts that the live model's weights have scored.
+
+    Moderators see only flagged posts, so their labels alone would say nothing of the rest. Here
+    every post that nobody has found to be a rumor counts as ordinary.
+    """
+    model = pipeline.live_scorer().card.name
+    with pipeline.database.transaction() as cursor:
+        rows = standings.peak_scores(cursor, model, CALIBRATION_DAYS)
+    if alerts_a_day is None:
+        return _for_false_alarms([peak for peak, _, is_known, _ in rows if not is_known])
+    by_cluster = {cluster: peak for peak, cluster, _, _ in sorted(rows)}
+    times = [posted for *_, posted in rows]
+    days = (max(times, default=0) - min(times, default=0)) / 86400
+    if len(by_cluster) < LEAST_ORDINARY or days < 1 / 24:
+        raise RefusedError(
+            f"this needs {LEAST_ORDINARY} distinct posts, posted over at least an hour"
+        )
+    share = min(1, alerts_a_day * days / len(by_cluster))
+    reviewed = min(1, share * REVIEW_FALSE_ALARMS / ALERT_FALSE_ALARMS)
+    return Thresholds.above(list(by_cluster.values()), share, reviewed)
+
+
+def _for_false_alarms(peaks: list[float]) -> Thresholds:
+    if len(peaks) < LEAST_ORDINARY:
+        raise RefusedError(
+            f"this needs {LEAST_ORDINARY} scored ordinary posts, and has {len(peaks)}"
+        )
+    return Thresholds.above(peaks)

@@ -1,0 +1,118 @@
+"""Verdicts as they come, filtered and searched, and how the pipeline is keeping up."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from workers.scoring.words import folded
+from workers.store import verdicts
+from workers.store.database import Cursor, Database, dicts
+from workers.verdict import Verdict
+
+# A common word is found among so many of the newest. For a rare one, reading the whole table in
+# its own order is several times as fast as following an index through it.
+NEWEST = 20_000
+EXCERPT = 200
+SOURCES = 100
+
+
+class Filter(NamedTuple):
+    words: str = ""
+    decision: str | None = None
+    ruling: str | None = None
+    source: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    cluster: int | None = None
+
+    def conditions(self) -> tuple[str, str, dict[str, Any]]:
+        """Those that an index can serve, those on the text, and the values of both."""
+        tests = {
+            "decision": "decision = %(decision)s",
+            "ruling": "ruling = %(ruling)s",
+            "source": "source = %(source)s",
+            "since": "decided_at >= %(since)s",
+            "until": "decided_at < %(until)s",
+            "cluster": "cluster = %(cluster)s",
+        }
+        words = {f"word{at}": word for at, word in enumerate(folded(self.words).split()[:8])}
+        indexed = [test for name, test in tests.items() if getattr(self, name)]
+        searched = [f"strpos(searchable, %({name})s) > 0" for name in words]
+        return (
+            " AND ".join(["true", *indexed]),
+            " AND ".join(["true", *searched]),
+            self._asdict() | words,
+        )
+
+
+def page(cursor: Cursor, wanted: Filter, limit: int) -> list[dict[str, Any]]:
+    """The latest first."""
+    indexed, searched, values = wanted.conditions()
+    among_newest = f"""SELECT post_id FROM (
+        SELECT * FROM standings WHERE {indexed} ORDER BY decided_at DESC LIMIT {NEWEST}) AS newest
+        WHERE {searched} LIMIT {limit}"""
+    among_all = f"""SELECT post_id FROM standings WHERE {indexed} AND {searched}
+        ORDER BY decided_at + interval '0' DESC LIMIT {limit}"""
+    cursor.execute(among_newest, values)
+    if cursor.rowcount < limit and wanted.words:
+        cursor.execute(among_all, values)
+    cursor.execute(
+        f"""SELECT post_id, score, decision, ruling, entry, decided_at, standings.source, size,
+                left(coalesce(nullif(text, ''), searchable), {EXCERPT}) AS text
+            FROM standings JOIN posts ON posts.id = post_id JOIN clusters ON clusters.id = cluster
+            WHERE post_id = ANY(%s::text[]) ORDER BY decided_at DESC""",
+        ([post_id for (post_id,) in cursor.fetchall()],),
+    )
+    return dicts(cursor)
+
+
+def with_texts(database: Database, wanted: Filter) -> Iterator[tuple[Verdict, dict[str, Any]]]:
+    """By post id: each current verdict, with the post's text, author, URL, source and time."""
+    indexed, searched, values = wanted.conditions()
+    after = ""
+    while True:
+        with database.transaction() as cursor:
+            cursor.execute(
+                f"""SELECT id, text, author, url, source, created_at, cluster FROM posts JOIN (
+                        SELECT post_id, cluster FROM standings
+                        WHERE post_id > %(after)s AND {indexed} AND {searched}
+                        ORDER BY post_id LIMIT {verdicts.PAGE}) AS own ON post_id = id
+                            ORDER BY id""",
+                values | {"after": after},
+            )
+            rows = dicts(cursor)
+            current = verdicts.latest(cursor, [row["id"] for row in rows])
+        if not rows:
+            return
+        yield from ((current[row["id"]], row) for row in rows if row["id"] in current)
+        after = rows[-1]["id"]
+
+
+def sources(cursor: Cursor) -> list[str]:
+    """By hopping along the index, since counting would read every row."""
+    cursor.execute(
+        f"""WITH RECURSIVE own AS (
+                SELECT min(source) AS name FROM standings
+                UNION ALL
+                SELECT (SELECT min(source) FROM standings WHERE source > name) FROM own
+                WHERE name IS NOT NULL)
+            SELECT name FROM own WHERE name IS NOT NULL LIMIT {SOURCES}"""
+    )
+    return [name for (name,) in cursor]
+
+
+def pulse(cursor: Cursor) -> dict[str, Any]:
+    """Verdicts in the last minute, alerts in the last hour, and how old new live posts are."""
+    cursor.execute(
+        """SELECT (SELECT count(*) FROM standings WHERE decided_at > now() - interval '1 minute')
+                      AS verdicts,
+                  (SELECT count(*) FROM alerts WHERE sent_at > now() - interval '1 hour') AS alerts,
+                  (SELECT count(*) FROM alerts WHERE waiting_since IS NOT NULL) AS waiting,
+                  (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY greatest(0, extract(epoch FROM
+                       decided_at - coalesce(created_at, first_seen_at))))
+                   FROM (SELECT * FROM posts WHERE text IS NOT NULL
+                         ORDER BY first_seen_at DESC LIMIT 100) AS newest
+                   JOIN verdicts ON (post_id, verdicts.revision) = (id, 1)
+                       WHERE may_alert) AS lag"""
+    )
+    return dicts(cursor)[0]
