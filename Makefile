@@ -13,11 +13,13 @@ demo: .venv/serving
 
 # NVIDIA builds Triton for Linux alone. Elsewhere its tests are skipped.
 test: .venv/testing $(if $(filter Linux,$(shell uname -s)),.venv-triton/installed)
-	$(BIN)/pytest
+	command -v chromium > /dev/null || $(BIN)/playwright install chromium
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/testing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	for model in model_repository/*/1/model.py; do $(BIN)/mypy $$model || exit 1; done
 

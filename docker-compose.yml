@@ -4,6 +4,7 @@ name: rumorwatch
 services:
   kafka:
     image: apache/kafka:4.1.1
+    user: appuser
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
@@ -29,6 +30,8 @@ services:
 
   postgres:
     image: postgres:18.1
+    user: postgres
+    shm_size: 256m
     restart: unless-stopped
     ports: ["127.0.0.1:5432:5432"]
     volumes: ["postgres:/var/lib/postgresql"]
@@ -55,21 +58,43 @@ services:
       interval: 10s
       start_period: 10m # The first start downloads weights.
 
-  worker:
+  # No name and no published port, so that `--scale worker=4` works.
+  worker: &rumorwatch
     build:
       context: .
       dockerfile: ops/worker/Dockerfile
+    command: [worker, --host=0.0.0.0, --port=8470]
     restart: unless-stopped
+    init: true
     stop_grace_period: 40s
     environment:
       RUMORWATCH_KAFKA: kafka:19092
       RUMORWATCH_TRITON: triton:8001
       RUMORWATCH_DATABASE_URL: postgresql://rumorwatch@postgres/rumorwatch
       PGPASSWORD: ${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}
+      RUMORWATCH_LOG_FORMAT: json
+      RUMORWATCH_CONSOLE_URL: ${RUMORWATCH_CONSOLE_URL:-http://127.0.0.1:8470}
+      RUMORWATCH_ALERTS_PER_MINUTE: ${RUMORWATCH_ALERTS_PER_MINUTE:-}
+      RUMORWATCH_RETENTION_DAYS: ${RUMORWATCH_RETENTION_DAYS:-}
+      RUMORWATCH_WEBHOOK_URL: ${RUMORWATCH_WEBHOOK_URL:-}
+      RUMORWATCH_WEBHOOK_SECRET: ${RUMORWATCH_WEBHOOK_SECRET:-}
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen('http://127.0.0.1:8470/healthz', timeout=5)
+      interval: 15s
+      start_period: 1m
     depends_on:
       kafka: { condition: service_healthy }
       postgres: { condition: service_healthy }
       triton: { condition: service_started } # Text verdicts do not wait for it.
+
+  console:
+    <<: *rumorwatch
+    command: [console, --host=0.0.0.0, --port=8470]
+    ports: ["127.0.0.1:8470:8470"]
 
 volumes:
   kafka:

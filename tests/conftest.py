@@ -35,7 +35,7 @@ hypothesis_settings.load_profile("seeded")
 def _apart_from_the_users_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("RUMORWATCH_") and name != "RUMORWATCH_TEST_KAFKA":
+            if name.startswith("RUMORWATCH_") and not name.startswith("RUMORWATCH_TEST_"):
                 patch.delenv(name)
         patch.setenv("RUMORWATCH_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("RUMORWATCH_OCR", "msrd")
@@ -164,6 +164,9 @@ def vgg19(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def triton(tmp_path_factory, vgg19):
+    if address := os.environ.get("RUMORWATCH_TEST_TRITON"):
+        yield address, None
+        return
     if sys.platform != "linux":
         pytest.skip("NVIDIA builds Triton for Linux alone")
     env = {"RUMORWATCH_VGG19": str(vgg19[0])}

@@ -109,6 +109,8 @@ def _collate(
         if dice and words is not None:
             dropped = torch.rand(words.shape, device=DEVICE) < how.word_dropout
             words[dropped & (words != PADDING)] = UNKNOWN
+    if dice and states is not None:
+        states *= (ids != UNKNOWN)[..., None]
     labels = torch.tensor([example.label for example in examples], device=DEVICE)
     return Batch(indices, ids, kinds, states, comments, relevance, regions, labels)
 

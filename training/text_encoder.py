@@ -26,20 +26,23 @@ BERTS: dict[tuple[str, ...], str] = {
     ("zh",): "google-bert/bert-base-chinese",
     ("en",): "google-bert/bert-base-uncased",
 }
+# The last layer of a BERT that is not fine-tuned has half forgotten which word it stands for.
+FROZEN_LAYERS = (1, -1)
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 
 class PieceStates(nn.Module):
     """One text's pieces to their states. It adds the marks at both ends, and takes them off."""
 
-    def __init__(self, model: nn.Module, first: int, last: int) -> None:
+    def __init__(self, model: nn.Module, first: int, last: int, layers: Sequence[int]) -> None:
+        """A state is the mean over these layers."""
         super().__init__()
-        self.model, self.marks = model, (first, last)
+        self.model, self.marks, self.layers = model, (first, last), layers
 
     def forward(self, ids: Tensor) -> Tensor:
         first, last = (torch.full((1, 1), mark) for mark in self.marks)
-        states: Tensor = self.model(torch.cat([first, ids, last], dim=1)).last_hidden_state
-        return states[:, 1:-1]
+        outputs = self.model(torch.cat([first, ids, last], dim=1), output_hidden_states=True)
+        return torch.stack([outputs.hidden_states[at] for at in self.layers]).mean(dim=0)[:, 1:-1]
 
 
 def load_pretrained(name: str, **changes: int) -> tuple[Any, Any]:
@@ -73,14 +76,18 @@ def export_encoder(states: PieceStates, path: Path) -> None:
 def frozen_bert(name: str, home: Path) -> Path:
     """The folder that holds its two files. They are made once."""
     files = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).glob("*"))]
-    folder = home / "encoders" / hashlib.sha256(repr((name, files)).encode()).hexdigest()[:16]
+    folder = (
+        home
+        / "encoders"
+        / hashlib.sha256(repr((name, files, FROZEN_LAYERS)).encode()).hexdigest()[:16]
+    )
     if not folder.exists():
         log.info("Converting %s", name)
         model, tokenizer = load_pretrained(name)
         folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=folder.parent))
         tokenizer.backend_tokenizer.save(str(draft / TOKENIZER))
-        states = PieceStates(model, tokenizer.cls_token_id, tokenizer.sep_token_id)
+        states = PieceStates(model, tokenizer.cls_token_id, tokenizer.sep_token_id, FROZEN_LAYERS)
         export_encoder(states, draft / TEXT_ENCODER)
         shutil.move(draft, folder)
     return folder

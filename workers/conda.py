@@ -25,6 +25,7 @@ def install(specs: Sequence[str], prefix: Path) -> None:
 
     shutil.rmtree(prefix, ignore_errors=True)
     try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
             asyncio.run(solve_and_link(Path(downloads)))
     except Exception as error:  # rattler's errors share no base class.

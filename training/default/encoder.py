@@ -84,7 +84,7 @@ class Reader(nn.Module):
         return (HEAD_GAIN * self.head.weight[0]).detach().cpu().numpy()
 
     def export(self, path: Path) -> None:
-        export_encoder(PieceStates(self.model, FIRST, LAST), path)
+        export_encoder(PieceStates(self.model, FIRST, LAST, [-1]), path)
 
 
 def _pruned(original: Tokenizer, texts: Iterable[str]) -> tuple[Tokenizer, list[int]]:

@@ -77,14 +77,14 @@ METHODS = {
         cmt.CmtGa,
         ("text", "comments"),
         cmt.EMBEDDING,
-        Schedule(8, 2e-3, Batching(comments=8), patience=2),
+        Schedule(8, 2e-3, Batching(comments=12, word_dropout=0.25), patience=2),
         ablations={cmt.S_TASK: {"uses": ("text",)}, cmt.CMT: {}, cmt.CMT_G: {}, cmt.CMT_A: {}},
     ),
     "bc3bla": Method(
         bc3bla.Bc3bla,
         ("text",),
         None,
-        Schedule(20, 1e-3),
+        Schedule(25, 1e-3, Batching(word_dropout=0.55), patience=5),
         has_four_classes=True,
         ablations={
             bc3bla.WC3BL: {"word2vec": bc3bla.WORD2VEC},

@@ -10,7 +10,7 @@ from training.methods.network import Inputs, Network, Outputs, Shape
 WORD2VEC = 256
 WINDOWS, FILTERS = (3, 4, 5), 100
 UNITS = 100
-DROPOUT = 0.3
+DROPOUT = 0.1
 WC3BL, WC3BLA, BC3BL = "wc3bl", "wc3bla", "bc3bl"
 
 

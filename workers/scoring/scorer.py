@@ -31,7 +31,7 @@ class Scorer:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or SHIPPED
         self._bundle = Bundle(self.folder)
-        self.card = self._bundle.card
+        self.card, self.lexicon = self._bundle.card, self._bundle.lexicon
 
     def score(self, evidence: Evidence) -> Verdict:
         return self.judge(evidence).verdict
@@ -44,7 +44,7 @@ class Scorer:
     def judge(self, evidence: Evidence) -> Judgement:
         """With the graph that fits the evidence at hand."""
         verdict = self._unscored(evidence)
-        reading = read(evidence, self._bundle.lexicon, self.card.uses)
+        reading = read(evidence, self.lexicon, self.card.uses)
         if reading.language not in self.card.languages:
             verdict.notes.append(self._why_unread(reading.language))
             if self.card.needs_words:
@@ -74,9 +74,7 @@ class Scorer:
         if self.card.classes:
             shares = prediction.classes.astype(float).round(4).tolist()
             verdict.classes = dict(zip(self.card.classes, shares, strict=True))
-        verdict.explanation = explain(
-            evidence, reading, self._bundle.lexicon, [*images], prediction
-        )
+        verdict.explanation = explain(evidence, reading, self.lexicon, [*images], prediction)
         if reading.comments and evidence.is_sampled:
             verdict.notes.append(f"a sample of {SAMPLED_COMMENTS} comments was scored")
         return Judgement(verdict, prediction)

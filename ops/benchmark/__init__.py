@@ -1,0 +1,1 @@
+"""The figures of docs/performance.md: the product beside its peers, in one run."""

@@ -1,0 +1,92 @@
+"""With a million posts stored: the console's pages, and the rate at which more are taken."""
+
+import random
+import statistics
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from ops import servers
+from ops.benchmark.timing import COMMAND, Figures, command_seconds, sample_posts, seconds, written
+from workers.settings import Settings
+from workers.store.database import NO_DEADLINE, Database, open_database
+
+STORED, POSTS = 1_000_000, 2000
+# Scoring a million would take hours, so the first posts' rows are copied under other ids.
+_COPIES = """
+CREATE TEMP TABLE copy AS SELECT post_id AS old, md5(post_id || n) AS new,
+    nextval('cluster_ids') AS home, now() - random() * interval '30 days' AS at
+    FROM standings, generate_series(1, %(times)s) AS n ORDER BY at;
+INSERT INTO posts (id, version, text, first_seen_at, may_alert, revision, fingerprint, source)
+    SELECT new, version, text, at, true, 1, fingerprint, source FROM copy JOIN posts ON id = old;
+INSERT INTO verdicts
+    SELECT new, revision, model, score, decision, used, ocr_text, comments_seen, notes, at
+    FROM copy JOIN verdicts ON post_id = old;
+INSERT INTO attention_maps SELECT new, 1, '{"words": []}' FROM copy;
+INSERT INTO standings
+    (post_id, model, score, decision, may_alert, cluster, source, decided_at, searchable)
+    SELECT new, model, score, decision, true, home, source, at, searchable
+    FROM copy JOIN standings ON post_id = old;
+INSERT INTO clusters (id, signature, size, leader, gravity)
+    SELECT home, repeat('abcd', 64)::bytea, 1,
+        CASE WHEN decision IN ('alert', 'review') THEN new END,
+        (decision = 'alert')::int + score
+    FROM copy JOIN standings ON post_id = old;
+INSERT INTO cluster_keys SELECT hashtextextended(new, band), home
+    FROM copy, generate_series(1, 6) AS band
+    ORDER BY 1;
+"""
+
+
+def run(data: Path, scratch: Path, scale: float) -> Figures:
+    posts = sample_posts(data / "socialnet_v2", 2 * POSTS)
+    first, second = (written(scratch / f"{half}.jsonl", posts[half::2]) for half in (0, 1))
+    settings = Settings(home=scratch / "home")
+    env, port = {"RUMORWATCH_HOME": str(settings.home)}, servers.free_port()
+    with open_database(settings) as database:
+        empty = POSTS / command_seconds("backfill", first, env=env)
+        stored = _fill(database, round(STORED * scale) // POSTS - 1)
+        full = POSTS / command_seconds("backfill", second, env=env)
+        yield {
+            "stored": stored,
+            "empty_per_second": empty,
+            "full_per_second": full,
+            "ratio": full / empty,
+        }
+
+        with servers.running([*COMMAND, "console", f"--port={port}"], scratch / "console.log", env):
+            servers.eventually(lambda: "Console" in (scratch / "console.log").read_text())
+            headers = {"Authorization": f"Bearer {(settings.home / 'api-token').read_text()}"}
+            client = httpx.Client(
+                base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False
+            )
+            pages: dict[str, Any] = {
+                "queue": lambda: "/queue",
+                "post": lambda: f"/post?id={random.choice(posts)['id']}",
+                "feed": lambda: "/",
+                "feed, filtered": lambda: "/?decision=review&source=0.jsonl",
+                "search, common word": lambda: "/?q=中国",
+                "search, no such word": lambda: "/?q=青禾市",
+            }
+            for name, path in pages.items():
+                times = [
+                    seconds(lambda own=path: client.get(own()).raise_for_status()) for _ in range(9)
+                ]  # type: ignore[misc]
+                yield {
+                    "page": name,
+                    "median_ms": 1000 * statistics.median(times),
+                    "worst_ms": 1000 * max(times),
+                }
+
+
+def _fill(database: Database, times: int) -> int:
+    with database.transaction() as cursor:
+        cursor.execute(f"{NO_DEADLINE}; SET LOCAL work_mem = '512MB'")
+        cursor.execute(_COPIES, {"times": times})
+        cursor.execute("SELECT count(*) FROM standings")
+        stored: int = cursor.fetchall()[0][0]
+    with database.transaction() as cursor:
+        cursor.execute("COMMIT")  # Autovacuum would have done this by then.
+        cursor.execute("VACUUM ANALYZE")
+    return stored

@@ -1,0 +1,160 @@
+import asyncio
+import json
+import re
+import ssl
+import stat
+import subprocess
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+import httpx
+import jsonschema
+import platformdirs
+import trustme
+import yaml
+from anyio.from_thread import start_blocking_portal
+
+from ops import servers
+from ops.servers import PROJECT, eventually, free_port, running
+from rumorwatch.schemas import schemas
+from streams.decoding import KafkaRecord, decode_events
+from tests.command import COMMAND, rumorwatch
+from tests.samples import ORDINARY, OTHER_RUMOR, RUMOR, demo_records, events, write_records
+from workers import conda
+from workers.moderation import Decision, rule
+from workers.settings import Settings
+from workers.store.outbox import Topic
+
+
+def test_backup_restores_into_another_home_and_never_over_data_unasked(tmp_path):
+    first, second = ({"RUMORWATCH_HOME": str(tmp_path / name)} for name in "ab")
+    posts, backup = (
+        write_records(tmp_path / "posts.jsonl", [{"id": 1, "text": RUMOR}]),
+        tmp_path / "backup",
+    )
+    rumorwatch("backfill", posts, env=first)
+    rumorwatch("backup", backup, env=first)
+    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
+    rumorwatch("restore", backup, env=second)
+    assert "not empty" in rumorwatch("restore", backup, status=2, env=second).stderr
+    backup.write_bytes(backup.read_bytes()[:-200])
+    rumorwatch("restore", backup, "--replace", status=2, env=second)
+    assert rumorwatch("export", env=second).stdout == rumorwatch("export", env=first).stdout != ""
+
+
+def test_doctor_names_what_is_wrong_and_how_to_mend_it(database_url):
+    lines = rumorwatch(
+        "doctor", status=2, env={"RUMORWATCH_TRITON": f"127.0.0.1:{free_port()}"}
+    ).stdout
+    assert re.search(
+        r"ok +model .*\nok +postgres .*\nok +kafka .*\nfailed +images .*RUMORWATCH_TRITON", lines
+    )
+
+
+@contextmanager
+def tls_in_front_of(port, backend, context):
+    async def pump(reader, writer):
+        with closing(writer), suppress(OSError):
+            while data := await reader.read(2**16):
+                writer.write(data)
+
+    async def relay(*client):
+        server = await asyncio.open_connection("127.0.0.1", backend)
+        await asyncio.gather(pump(client[0], server[1]), pump(server[0], client[1]))
+
+    with start_blocking_portal() as portal:
+        portal.call(partial(asyncio.start_server, relay, "127.0.0.1", port, ssl=context))
+        yield
+
+
+def test_worker_on_tls_reports_health_logs_no_post_and_serves_the_metrics_that_ops_reads(
+    query, tmp_path
+):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    front, port, log = free_port(), free_port(), tmp_path / "worker.log"
+    env = {
+        "RUMORWATCH_KAFKA": f"127.0.0.1:{front}",
+        "RUMORWATCH_KAFKA_CA": str(tmp_path / "ca.pem"),
+        "RUMORWATCH_PARTITIONS": "1",
+        "RUMORWATCH_LOG_FORMAT": "json",
+    }
+    with (
+        servers.tansu(tmp_path / "broker.log", advertised=front) as (address, _),
+        tls_in_front_of(front, int(address.split(":")[1]), context),
+        running([*COMMAND, "worker", "--role=text", f"--port={port}"], log, env) as worker,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
+    ):
+        rumorwatch(
+            "publish", write_records(tmp_path / "p.jsonl", [{"id": 1, "text": RUMOR}]), env=env
+        )
+        eventually(lambda: query("SELECT FROM verdicts"))
+        eventually(
+            lambda: client.get("/readyz").status_code == client.get("/healthz").status_code == 200
+        )
+        eventually(
+            lambda: 'rumorwatch_lag_messages{topic="posts"} 0.0' in client.get("/metrics").text
+        )
+        served = client.get("/metrics").text
+    assert worker.returncode == 0
+    assert all(json.loads(line)["level"] for line in log.read_text().splitlines())
+    assert "自来水" not in log.read_text()
+
+    monitoring = "".join(path.read_text() for path in (PROJECT / "ops/monitoring").iterdir())
+    wanted = set(re.findall(r"rumorwatch_\w+", monitoring))
+    assert len(wanted) > 8
+    assert wanted <= set(re.findall(r"^\w+", served, re.MULTILINE))
+    assert "rumorwatch_first_verdict_seconds_count 1.0" in served
+    for kind in ("outbox_alerts", "outbox_webhook"):
+        assert f'kind="{kind}"' in served
+
+
+def test_compose_is_valid_pinned_checked_and_on_loopback(monkeypatch):
+    prefix = platformdirs.user_cache_path("rumorwatch") / "docker-compose"
+    if not (prefix / "bin/docker-compose").exists():
+        conda.install(["docker-compose"], prefix)
+    files = [
+        f"--file={PROJECT / name}" for name in ("docker-compose.yml", "docker-compose.gpu.yml")
+    ]
+    command = [prefix / "bin/docker-compose", *files, "--env-file=/dev/null", "config"]
+    monkeypatch.delenv("POSTGRES_PASSWORD", raising=False)
+    assert b"POSTGRES_PASSWORD" in subprocess.run(command, capture_output=True).stderr
+    monkeypatch.setenv("POSTGRES_PASSWORD", "for the test")
+    services = yaml.safe_load(subprocess.check_output(command))["services"]
+    assert services.keys() == {"kafka", "postgres", "triton", "worker", "console"}
+    assert not {"ports", "container_name"} & services["worker"].keys()
+    for service in services.values():
+        assert (service["restart"], "healthcheck" in service) == ("unless-stopped", True)
+        assert {port["host_ip"] for port in service.get("ports", [])} <= {"127.0.0.1"}
+        recipe = (
+            (PROJECT / service["build"]["dockerfile"]).read_text() if "build" in service else ""
+        )
+        assert re.search(r":\d+\.\d+", service.get("image", recipe))
+        assert service.get("user") or "\nUSER rumorwatch" in recipe
+    names = {name.lower() for name in services["worker"]["environment"] if name != "PGPASSWORD"}
+    assert names - {f"rumorwatch_{name}" for name in Settings.model_fields} == {
+        "rumorwatch_log_format"
+    }
+
+
+def test_published_schemas_are_current_and_fit_real_messages(new_pipeline, query):
+    published = {
+        path.stem: json.loads(path.read_text()) for path in (PROJECT / "docs/schemas").iterdir()
+    }
+    assert published == schemas()
+    with new_pipeline(kafka="unused:1", alerts_per_minute=1) as pipeline:
+        pipeline.take_events(events(*demo_records(), {"id": "p", "text": OTHER_RUMOR + ORDINARY}))
+        pipeline.take_events(*decode_events([KafkaRecord(Topic.POSTS, 0, 0, None, b"junk")]))
+        rule(pipeline, "ana", Decision("p", "rumor"))
+    messages = query("SELECT topic, payload::json FROM outbox")
+    assert {topic for topic, _ in messages} == published.keys() - {"posts", "comments"}
+    messages += [("comments" if "post_id" in own else "posts", own) for own in demo_records()]
+    checkers = {topic: jsonschema.Draft202012Validator(own) for topic, own in published.items()}
+    for topic, message in messages:
+        checkers[topic].validate(message)
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (PROJECT / "docs/configuration.md").read_text()
+    assert [n for n in Settings.model_fields if f"`RUMORWATCH_{n.upper()}`" not in manual] == []
