@@ -111,14 +111,17 @@ def main(
     work: Path,
     encoder: str | None = None,
     only: Annotated[list[str] | None, typer.Option(help="A method, or METHOD/DATA.")] = None,
-    ablations: bool = True,
+    ablation_runs: Annotated[int, typer.Option(help="At most so many seeds or folds.")] = 5,
 ) -> None:
     comparison = Comparison(data, work, encoder)
     for row in ROWS:
         if not only or {row.method, f"{row.method}/{row.data}"} & set(only):
-            others = ["network", *METHODS[row.method].ablations] * (ablations and row.has_ablations)
+            others = ["network", *METHODS[row.method].ablations] * (
+                ablation_runs > 0 and row.has_ablations
+            )
             for variant in ("bundle", "baseline", *others):
-                cell = comparison.cell(row, variant)
+                runs = row.runs[:ablation_runs] if variant in others else row.runs
+                cell = comparison.cell(row._replace(runs=runs), variant)
                 print(f"| {row.method} | {row.data} | {variant} | {cell} |", flush=True)
 
 

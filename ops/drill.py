@@ -144,7 +144,9 @@ def cluster(
     dice, records = random.Random(seed), made_up_feed(events, seed)
     with ExitStack() as exits:
         logs = Path(exits.enter_context(tempfile.TemporaryDirectory()))
-        address, broker = exits.enter_context(servers.tansu(logs / "broker.log"))
+        front = servers.free_port()
+        behind, broker = exits.enter_context(servers.tansu(logs / "broker.log", advertised=front))
+        address, reset = f"127.0.0.1:{front}", exits.enter_context(servers.proxy(front, behind))
         port, triton = servers.free_port(), exits.enter_context(ExitStack())
 
         def restart_triton() -> None:
@@ -168,6 +170,9 @@ def cluster(
             time.sleep(2 * pause)
             workers.pop(0).terminate()
 
+        def reset_connections() -> None:
+            reset()
+
         def freeze_broker() -> None:
             broker.send_signal(signal.SIGSTOP)
             time.sleep(1.5 * pause)
@@ -177,6 +182,7 @@ def cluster(
             kill_worker,
             add_and_remove_worker,
             freeze_broker,
+            reset_connections,
             stage.kill_postgres,
             restart_triton,
         ]

@@ -57,7 +57,11 @@ def shipped(data: Path) -> None:
     settings = load_settings()
     scorer = Scorer(settings.model)
     for name in ("weibo19", "pheme_images"):
-        evaluation = Evaluation(scorer, read_data_sets([data / name]), settings)
+        posts = read_data_sets([data / name])
+        test = [item for item in posts if item.part == "test"]
+        evaluation = Evaluation(scorer, test + apart_from(posts, test), settings)
+        if baseline := evaluation.baseline:
+            _show(set=name, baseline="without near-duplicates", **baseline.figures())
         for part, cut in WITHOUT.items():
             outcomes = evaluation.outcomes_of(evaluation.judge([*map(cut, evaluation.evidence)]))
             _show(set=name, without=part, **outcomes.figures())

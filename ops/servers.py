@@ -1,15 +1,20 @@
 """Real servers on loopback, for tests, drills and benchmarks."""
 
+import asyncio
 import os
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from ssl import SSLContext
 from typing import TypeVar
+
+from anyio.from_thread import start_blocking_portal
 
 PROJECT = Path(__file__).parents[1]
 
@@ -81,6 +86,31 @@ def tansu(log: Path, *options: str, advertised: int | None = None) -> Iterator[t
     ]
     with serving([*command, *options], port, log) as process:
         yield f"127.0.0.1:{port}", process
+
+
+@contextmanager
+def proxy(port: int, backend: str, tls: SSLContext | None = None) -> Iterator[Callable[[], None]]:
+    """In front of `host:port`. Yields a function that breaks every connection."""
+    writers: list[asyncio.StreamWriter] = []
+
+    async def pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writers.append(writer)
+        with closing(writer), suppress(OSError):
+            while data := await reader.read(2**16):
+                writer.write(data)
+                await writer.drain()
+
+    async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        answers, onward = await asyncio.open_connection(*backend.split(":"))
+        await asyncio.gather(pump(reader, onward), pump(answers, writer))
+
+    def break_all() -> None:
+        while writers:
+            writers.pop().transport.abort()
+
+    with start_blocking_portal() as portal:
+        portal.call(partial(asyncio.start_server, relay, "127.0.0.1", port, ssl=tls))
+        yield partial(portal.call, break_all)
 
 
 @contextmanager

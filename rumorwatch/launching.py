@@ -2,15 +2,15 @@
 
 import logging
 import sys
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from rumorwatch import demo
 from rumorwatch.web import server
-from streams.services import pipeline_services, run_until_stopped
+from streams.services import Service, pipeline_services, run_until_stopped
 from workers.pipeline import open_pipeline
-from workers.settings import load_settings
+from workers.settings import Settings, load_settings
 from workers.store import accounts
 from workers.store.database import Database
 
@@ -46,17 +46,23 @@ def run_worker(roles: Collection[str], host: str, port: int | None) -> None:
 
     settings = load_settings()
     addresses(settings)
-    with ExitStack() as exits:
-        listener = None if port is None else exits.enter_context(server.listen(host, port))
-        pipeline = exits.enter_context(open_pipeline(settings))
-        services = pipeline_services(pipeline, roles)
-        if listener:
-            from rumorwatch.web.probes import probes_app
-
-            services.append(server.serving(probes_app(pipeline), listener))
-            log.info("Health and metrics: %s", server.address_of(listener))
+    with probing(settings, host, port) as probes, open_pipeline(settings) as pipeline:
+        services = pipeline_services(pipeline, roles) + probes
         log.info("Taking %s from Kafka at %s", " and ".join(roles), settings.kafka)
         run_until_stopped(services, settings.stuck_seconds)
+
+
+@contextmanager
+def probing(settings: Settings, host: str, port: int | None) -> Iterator[list[Service]]:
+    """With a port, the service that answers for health and metrics."""
+    if port is None:
+        yield []
+        return
+    from rumorwatch.web.probes import probes_app
+
+    with server.listen(host, port) as listener:
+        log.info("Health and metrics: %s", server.address_of(listener))
+        yield [server.serving(probes_app(settings), listener)]
 
 
 def sign_in_link(database: Database, console_url: str, name: str | None) -> str:

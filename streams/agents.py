@@ -12,7 +12,6 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -22,8 +21,8 @@ from streams import health
 from streams.broker import addresses, tls_context, topic_name
 from streams.decoding import KafkaRecord
 from streams.intake import Intake
+from streams.progress import Progress
 from streams.retry import stopping
-from workers import metrics
 from workers.errors import ServiceDownError
 from workers.settings import Settings
 from workers.store.outbox import Topic
@@ -40,7 +39,7 @@ def run_agents(settings: Settings, intake: Intake, role: str) -> None:
     """Block until the process stops. Give each role a thread, or a process, of its own."""
 
     async def run() -> None:
-        gave_up, progress = asyncio.Event(), Progress(settings, role)
+        gave_up, progress = asyncio.Event(), Progress(settings, role, ROLES[role])
         app = _build_app(settings, role, partial(_agent, intake, progress, gave_up))
         starting = asyncio.create_task(app.start())
         try:
@@ -64,40 +63,6 @@ def run_agents(settings: Settings, intake: Intake, role: str) -> None:
             loop.run_until_complete(run())
     finally:
         loop.set_exception_handler(lambda *_: None)  # Of those tasks, as the process ends.
-
-
-class Progress:
-    """How far a role's agents have come, against the ends of their partitions."""
-
-    def __init__(self, settings: Settings, role: str) -> None:
-        self._topics = {topic_name(settings, topic): topic for topic in ROLES[role]}
-        self._role = role
-        self.next_offsets: dict[Any, int] = {}
-        self.batches_in_hand = 0
-
-    def observe(self, consumer: Any) -> None:
-        """Agents that have messages waiting and take none are stuck, whatever Faust says."""
-        joining = None if consumer else f"the {self._role} agents are joining their group"
-        health.report_outage(self, joining)
-        assigned = consumer.assignment() if consumer else ()
-        self.next_offsets = {
-            at: self.next_offsets[at] for at in assigned if at in self.next_offsets
-        }
-        ends = {}
-        with suppress(AssertionError):  # A partition has just been taken away.
-            ends = {place: consumer.highwater(place) or 0 for place in assigned}
-        lags = dict.fromkeys(self._topics, 0)
-        for place, end in ends.items():
-            start = self.next_offsets.get(place, consumer._committed_offset.get(place) or 0)
-            lags[place.topic] += max(0, end - start)
-        for name, lag in lags.items():
-            metrics.LAG.labels(self._topics[name]).set(lag)
-        # Some offsets hold no message, such as the mark at the end of a producer's transaction.
-        has_news = any(
-            ends.get(place, 0) - offset > 2 for place, offset in self.next_offsets.items()
-        )
-        if self.batches_in_hand or not has_news:
-            health.beat()
 
 
 async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:
@@ -169,8 +134,6 @@ async def _agent(
         records = [
             KafkaRecord(topic, m.partition, m.offset, m.key, m.value, m.timestamp) for m in messages
         ]
-        progress.batches_in_hand += 1
-        health.beat()
         try:
             await asyncio.to_thread(take, records)
         except ServiceDownError:  # Stopping during an outage. The batch will be replayed.
@@ -182,7 +145,6 @@ async def _agent(
             ending = "Ending the worker, so that this batch of %s is replayed\n%s%s"
             log.critical(ending, topic, frames, type(error).__name__)
             os._exit(2)
-        progress.batches_in_hand -= 1
         progress.next_offsets |= {message.tp: message.offset + 1 for message in messages}
         for event in events:
             await stream.ack(event)

@@ -60,7 +60,14 @@ def _timers(pipeline: Pipeline) -> int:
 
 
 def _sweep(pipeline: Pipeline) -> int:
-    for _ in sweep(pipeline):
+    with pipeline.database.transaction() as cursor:
+        # It stays with this thread's connection until the next round, so one worker sweeps.
+        cursor.execute(
+            "SELECT pg_advisory_unlock_all(); "
+            "SELECT pg_try_advisory_lock(hashtext('rumorwatch sweep'))"
+        )
+        is_mine = cursor.fetchall() == [(True,)]
+    for _ in sweep(pipeline) if is_mine else ():
         health.beat()
         if stopping.is_set():
             break
@@ -98,7 +105,7 @@ def run_until_stopped(services: Sequence[Service], stuck_seconds: float) -> None
             done, going = wait(running, 1, FIRST_EXCEPTION)
             if not going or any(service.exception() for service in done):
                 break
-            if names := health.stuck(2 * stuck_seconds):
+            if (names := health.stuck(2 * stuck_seconds)) and not health.outages():
                 log.critical("Ending, because of no sign of life from %s", " and ".join(names))
                 os._exit(2)
         stopping.set()

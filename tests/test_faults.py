@@ -245,13 +245,16 @@ def test_stuck_work_fails_health_and_an_outage_fails_only_readiness(new_pipeline
 
     with new_pipeline(stuck_seconds=0.2) as pipeline:
         health.report_outage("test", "Triton is down")
-        assert (liveness(pipeline).status_code, readiness(pipeline).status_code) == (200, 503)
+        assert (
+            liveness(pipeline.settings).status_code,
+            readiness(pipeline.settings).status_code,
+        ) == (200, 503)
         health.report_outage("test", None)
         (thread := threading.Thread(target=hang)).start()
-        eventually(lambda: b"a batch of posts: stuck" in liveness(pipeline).body)
+        eventually(lambda: b"a batch of posts: stuck" in liveness(pipeline.settings).body)
         done.set()
         thread.join()
-        assert readiness(pipeline).status_code == 200
+        assert readiness(pipeline.settings).status_code == 200
 
 
 @pytest.mark.parametrize(

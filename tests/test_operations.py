@@ -1,18 +1,14 @@
-import asyncio
 import json
 import re
 import ssl
 import stat
 import subprocess
-from contextlib import closing, contextmanager, suppress
-from functools import partial
 
 import httpx
 import jsonschema
 import platformdirs
 import trustme
 import yaml
-from anyio.from_thread import start_blocking_portal
 
 from ops import servers
 from ops.servers import PROJECT, eventually, free_port, running
@@ -51,22 +47,6 @@ def test_doctor_names_what_is_wrong_and_how_to_mend_it(database_url):
     )
 
 
-@contextmanager
-def tls_in_front_of(port, backend, context):
-    async def pump(reader, writer):
-        with closing(writer), suppress(OSError):
-            while data := await reader.read(2**16):
-                writer.write(data)
-
-    async def relay(*client):
-        server = await asyncio.open_connection("127.0.0.1", backend)
-        await asyncio.gather(pump(client[0], server[1]), pump(server[0], client[1]))
-
-    with start_blocking_portal() as portal:
-        portal.call(partial(asyncio.start_server, relay, "127.0.0.1", port, ssl=context))
-        yield
-
-
 def test_worker_on_tls_reports_health_logs_no_post_and_serves_the_metrics_that_ops_reads(
     query, tmp_path
 ):
@@ -82,7 +62,7 @@ def test_worker_on_tls_reports_health_logs_no_post_and_serves_the_metrics_that_o
     }
     with (
         servers.tansu(tmp_path / "broker.log", advertised=front) as (address, _),
-        tls_in_front_of(front, int(address.split(":")[1]), context),
+        servers.proxy(front, address, context),
         running([*COMMAND, "worker", "--role=text", f"--port={port}"], log, env) as worker,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
     ):

@@ -19,12 +19,14 @@ def export_graph(
     path: Path,
     metadata: Mapping[str, str] | None = None,
     halve: bool = True,
+    opset: int = 18,
 ) -> None:
     """Write the graph. `varying` names the axes of each input whose length is not fixed."""
     shapes = {
         name: dict.fromkeys(varying.get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs
     }
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for talker in ("torch.onnx", "onnxscript"):
+        logging.getLogger(talker).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network.cpu().eval(),
@@ -32,7 +34,7 @@ def export_graph(
             dynamic_shapes=shapes,
             input_names=list(inputs),
             output_names=list(outputs),
-            opset_version=18,
+            opset_version=opset,
             verbose=False,
         )
     assert program is not None

@@ -34,7 +34,7 @@ MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 class PieceStates(nn.Module):
     """One text's pieces to their states. It adds the marks at both ends, and takes them off."""
 
-    def __init__(self, model: nn.Module, first: int, last: int, layers: Sequence[int]) -> None:
+    def __init__(self, model: Any, first: int, last: int, layers: Sequence[int]) -> None:
         """A state is the mean over these layers."""
         super().__init__()
         self.model, self.marks, self.layers = model, (first, last), layers
@@ -42,7 +42,8 @@ class PieceStates(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         first, last = (torch.full((1, 1), mark) for mark in self.marks)
         outputs = self.model(torch.cat([first, ids, last], dim=1), output_hidden_states=True)
-        return torch.stack([outputs.hidden_states[at] for at in self.layers]).mean(dim=0)[:, 1:-1]
+        states: Tensor = sum(outputs.hidden_states[at] for at in self.layers) / len(self.layers)
+        return states[:, 1:-1]
 
 
 def load_pretrained(name: str, **changes: int) -> tuple[Any, Any]:
@@ -63,9 +64,10 @@ def export_encoder(states: PieceStates, path: Path) -> None:
     """In 7-bit weights, since processors without VNNI overflow on 8."""
     from onnxruntime.quantization import quantize_dynamic
 
+    states.model.set_attn_implementation("eager")  # Opset 20's Gelu and this are the fastest.
     with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
         whole, ids = Path(drafts, "whole.onnx"), {"ids": torch.ones(1, 9, dtype=torch.int64)}
-        export_graph(states, ids, {"ids": (1,)}, ["states"], whole, halve=False)
+        export_graph(states, ids, {"ids": (1,)}, ["states"], whole, halve=False, opset=20)
         logging.disable(logging.WARNING)  # It advises steps that are for other kinds of graph.
         try:
             quantize_dynamic(whole, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True)

@@ -34,7 +34,10 @@ def expire(pipeline: Pipeline) -> int:
     with pipeline.database.transaction() as cursor:
         dead_letters.expire(cursor, days)
         old = posts.stored_before(cursor, days, AT_A_TIME)
-    pipeline.delete(old)
+    if awaited := [post_id for post_id, has_come in old if not has_come]:
+        with pipeline.batch(awaited) as batch:  # Such a post may still come.
+            posts.take_waiting_comments(batch.cursor, awaited)
+    pipeline.delete([post_id for post_id, has_come in old if has_come])
     return len(old)
 
 

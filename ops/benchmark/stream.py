@@ -90,8 +90,8 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
                     send(due)
                     time.sleep(0.02)
                 # A standing is stamped as its batch ends.
-                statement = "SELECT post_id, extract(epoch FROM decided_at)::float FROM standings
-                    WHERE post_id = ANY(%s)"
+                statement = """SELECT post_id, extract(epoch FROM decided_at)::float
+                    FROM standings WHERE post_id = ANY(%s)"""
                 servers.eventually(
                     lambda s=statement, own=sent: len(ask(s, list(own))) == len(own), 300
                 )  # type: ignore[misc]

@@ -148,8 +148,10 @@ def rollback() -> None:
 @models.command()
 def path(name: Annotated[str | None, typer.Argument(help="Default: the live one.")] = None) -> None:
     """Print a folder that holds a model, for `score --model` or `train --from`."""
+    from workers.store.deployment import current
+
     with stored_pipeline() as pipeline, pipeline.database.transaction() as cursor:
-        print((pipeline.models.named(cursor, name) if name else pipeline.live_scorer()).folder)
+        print(pipeline.models.named(cursor, name or current(cursor).live).folder)
 
 
 @models.command()

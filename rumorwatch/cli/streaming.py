@@ -21,6 +21,9 @@ class Role(StrEnum):
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+ProbePort = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics.")
+]
 LOOPBACK = "127.0.0.1"
 
 
@@ -48,9 +51,7 @@ def console(host: Host = LOOPBACK, port: Port = 8470) -> None:
 def worker(
     role: Annotated[Role | None, typer.Option(help="Only these agents. Default: all.")] = None,
     host: Host = LOOPBACK,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics.")
-    ] = None,
+    port: ProbePort = None,
 ) -> None:
     """Run the Faust agents, and the relay from the outbox to Kafka."""
     from rumorwatch.launching import run_worker
@@ -80,13 +81,17 @@ def follow(
     ] = None,
     lang: Annotated[list[str] | None, typer.Option(help="Only posts in one of these.")] = None,
     keyword: Annotated[list[str] | None, typer.Option(help="Only posts with one of these.")] = None,
+    host: Host = LOOPBACK,
+    port: ProbePort = None,
 ) -> None:
     """Follow a live feed into Kafka or, with no broker set, into the store. Resumes."""
+    from rumorwatch.launching import probing
     from streams.feeds.follower import Filter
     from streams.feeds.sources import follow
     from workers.settings import load_settings
 
-    follow(source, url, Filter(lang or (), keyword or ()), reader, load_settings())
+    with probing(settings := load_settings(), host, port) as probes:
+        follow(source, url, Filter(lang or (), keyword or ()), reader, settings, probes)
 
 
 @app.command()

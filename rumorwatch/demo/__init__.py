@@ -3,6 +3,7 @@
 import base64
 import logging
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,8 @@ def _for_run(fields: dict[str, Any], run: str) -> dict[str, Any]:
     key = "post_id" if "post_id" in fields else "id"
     files = [(FEED.parent / image).read_bytes() for image in fields.get("images", [])]
     images = [f"data:;base64,{base64.b64encode(file).decode()}" for file in files]
-    return fields | {key: fields[key] + run, "images": images}
+    now = {name: datetime.now(UTC) for name in ("created_at", "edited_at") if name in fields}
+    return fields | now | {key: fields[key] + run, "images": images}
 
 
 def _row(verdict: Verdict, text: str) -> str:

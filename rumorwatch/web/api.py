@@ -122,13 +122,13 @@ def health(pipeline: Work) -> Response:
     """200 if Postgres answers and nothing in this process is stuck. It needs no login."""
     with pipeline.database.transaction() as cursor:
         cursor.execute("SELECT 1")
-    return probes.liveness(pipeline)
+    return probes.liveness(pipeline.settings)
 
 
 @router.get("/readyz")
 def ready(pipeline: Work, _: Viewer) -> Response:
     """200 unless this process is stuck, or is waiting for a service."""
-    return probes.readiness(pipeline)
+    return probes.readiness(pipeline.settings)
 
 
 @router.get("/metrics")

@@ -5,15 +5,15 @@ from fastapi import FastAPI, Response
 from fastapi.responses import JSONResponse
 
 from streams import health
-from workers.pipeline import Pipeline
+from workers.settings import Settings
 
 
-def liveness(pipeline: Pipeline) -> Response:
-    return _answer([f"{name}: stuck" for name in health.stuck(pipeline.settings.stuck_seconds)])
+def liveness(settings: Settings) -> Response:
+    return _answer([f"{name}: stuck" for name in health.stuck(settings.stuck_seconds)])
 
 
-def readiness(pipeline: Pipeline) -> Response:
-    return _answer(health.outages()) if health.outages() else liveness(pipeline)
+def readiness(settings: Settings) -> Response:
+    return _answer(health.outages()) if health.outages() else liveness(settings)
 
 
 def _answer(problems: list[str]) -> Response:
@@ -27,10 +27,10 @@ def metrics() -> Response:
     return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
 
 
-def probes_app(pipeline: Pipeline) -> FastAPI:
+def probes_app(settings: Settings) -> FastAPI:
     """For a process without a console. It needs no login, so that it answers in any outage."""
     app = FastAPI(openapi_url=None)
-    app.get("/healthz")(lambda: liveness(pipeline))
-    app.get("/readyz")(lambda: readiness(pipeline))
+    app.get("/healthz")(lambda: liveness(settings))
+    app.get("/readyz")(lambda: readiness(settings))
     app.get("/metrics")(metrics)
     return app

@@ -118,6 +118,7 @@ a sample of 48 comments was scored: 抽取了 48 条评论用于评分
 "nothing to read: no words in the text or the images": 正文和图片中都没有文字
 
 Known rumors and allowed posts: 已知谣言与白名单
+Text, note or id: 正文、备注或编号
 Add an entry: 添加条目
 The post's text: 帖子正文
 "It is true: put it on the allow list": 内容属实：加入白名单

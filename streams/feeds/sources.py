@@ -1,6 +1,6 @@
 """Connects the source that `follow` names to Kafka or to the pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from streams.feeds.folder import FolderFollower
 from streams.feeds.follower import Filter, Follower, Sink
 from streams.feeds.mastodon import Mastodon
 from streams.publish import publishing
-from streams.services import pipeline_services, run_until_stopped
+from streams.services import Service, pipeline_services, run_until_stopped
 from workers.errors import SetupError
 from workers.pipeline import open_pipeline
 from workers.readers.files import Reader
@@ -22,7 +22,12 @@ JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
 
 
 def follow(
-    source: str, url: str | None, wanted: Filter, reader: Reader, settings: Settings
+    source: str,
+    url: str | None,
+    wanted: Filter,
+    reader: Reader,
+    settings: Settings,
+    beside: Sequence[Service] = (),
 ) -> None:
     """Blocks until the process is told to stop."""
     follower = _follower(source, url, wanted, reader, settings)
@@ -40,7 +45,9 @@ def follow(
                 pipeline.take_events if is_feed else partial(pipeline.take_history, may_alert=True)
             )
         named = partial(_from_source, Path(source).resolve().name, sink)
-        run_until_stopped([*services, follower(database, named).run], settings.stuck_seconds)
+        run_until_stopped(
+            [*services, *beside, follower(database, named).run], settings.stuck_seconds
+        )
 
 
 def _from_source(source: str, sink: Sink, events: list[Event]) -> None:

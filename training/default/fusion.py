@@ -25,7 +25,7 @@ class Fusion(nn.Module):
     image_direction: Tensor
     image_bias: Tensor
     mix: Tensor
-    """(with images, with comments, MEMBERS and the intercept)."""
+    """(language, with images, with comments, MEMBERS and the intercept)."""
 
     def __init__(self, tables: dict[str, Tensor]) -> None:
         super().__init__()
@@ -36,6 +36,7 @@ class Fusion(nn.Module):
         self,
         leanings: Tensor,
         kinds: Tensor,
+        language: Tensor,
         comment_grams: Tensor | None = None,
         regions: Tensor | None = None,
     ) -> Outputs:
@@ -52,7 +53,7 @@ class Fusion(nn.Module):
             cells = regions @ self.image_direction + self.image_bias
             members[3] = cells.mean(dim=(1, 2))
 
-        mix = self.mix[int(regions is not None), int(comment_grams is not None)]
+        mix = self.mix[language][0, int(regions is not None), int(comment_grams is not None)]
         stacked = torch.stack(members, dim=1)
         logit = stacked @ mix[:-1] + mix[-1]
         # Weights go to what argues for the outcome, whichever that is.
@@ -74,4 +75,5 @@ class Fusion(nn.Module):
         if sight.image:
             inputs["regions"] = torch.zeros(1, 2, GRID * GRID, len(self.image_direction))
         varying = {name: (1, 2) if name.startswith("comment") else (1,) for name in inputs}
+        inputs["language"] = torch.zeros(1, dtype=torch.int64)
         export_graph(self, inputs, varying, list(self(**inputs)), path)

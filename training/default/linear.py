@@ -16,6 +16,7 @@ def regress(
     weights: Array | float = 1,
     offsets: Array | float = 0,
     least: Array | None = None,
+    has_intercept: bool = True,
 ) -> tuple[Array, float]:
     """Coefficients and an intercept, to add to the offsets. `least` bounds the coefficients."""
 
@@ -23,7 +24,7 @@ def regress(
         slopes, logits = values[:-1], features @ values[:-1] + values[-1] + offsets
         errors = weights * (special.expit(logits) - labels)
         total = np.sum(weights * (np.logaddexp(0, logits) - labels * logits))
-        gradient = np.append(features.T @ errors + penalty * slopes, errors.sum())
+        gradient = np.append(features.T @ errors + penalty * slopes, errors.sum() * has_intercept)
         return total + penalty * slopes @ slopes / 2, gradient
 
     bounds = None if least is None else optimize.Bounds(np.append(least, -np.inf))

@@ -1,8 +1,10 @@
 """Fits the default model's linear parts, and weighs them against each other on held-out posts."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
@@ -21,9 +23,10 @@ from workers.scoring.reading import IN_TEXT
 Tables = dict[str, Array]
 """All that the model has besides its encoder: `Fusion`'s buffers, `direction`, and the n-grams."""
 
-GRAM_PENALTY, IMAGE_PENALTY, MIX_PENALTY = 0.05, 300.0, 2.0
-LESSON_PENALTY, LESSON_STATE_SCALE = 0.15, 0.15
-USUAL_MIX = np.array([1, 0, 0.5, 0.3])
+GRAM_PENALTY, IMAGE_PENALTY, MIX_PENALTY = 0.05, 300.0, 4.0
+LESSON_PENALTY, LESSON_STATE_SCALE = 0.12, 0.04
+MOST_WEIGHT = 3
+USUAL_MIX = np.array([1, 0, 0.5, 0.15, 0])
 LEAST_MIX = np.array([0.3, 0, 0.1, 0.1])
 
 
@@ -34,6 +37,20 @@ def message_of(example: Example) -> Array:
 
 def _labels(examples: Sequence[Example]) -> Array:
     return np.array([example.label for example in examples])
+
+
+def balanced(examples: Sequence[Example]) -> Array:
+    """Each source's two classes weigh the same, so that telling the source apart gains nothing."""
+    counts = Counter((example.source, example.label) for example in examples)
+
+    def weight(example: Example) -> float:
+        own, other = (
+            counts[example.source, example.label],
+            counts[example.source, 1 - example.label],
+        )
+        return min(MOST_WEIGHT, (own + other) / (2 * own)) if other else 1
+
+    return np.array([weight(example) for example in examples])
 
 
 def _gram_member(documents: list[Array], labels: Array, weights: Array) -> tuple[Array, float]:
@@ -87,19 +104,29 @@ def join_text_members(tables: Tables, direction: Array, dev: Sequence[Example]) 
     ]
     start = np.array([0.5, 0.5])
     stacked = np.stack(logits, axis=1)
-    change, bias = regress(stacked, _labels(dev), MIX_PENALTY, 1, stacked @ start, 0.1 - start)
+    change, bias = regress(
+        stacked, _labels(dev), MIX_PENALTY, balanced(dev), stacked @ start, 0.1 - start
+    )
     tables["direction"], tables["text_bias"] = direction * (start + change)[0], np.array(bias)
     tables["grams"][1] *= (start + change)[1]
 
 
-def learn_lessons(tables: Tables, train: Sequence[Example], weights: Array) -> None:
-    """Move the text's logit towards new labels, no further than they can justify."""
+def learn_lessons(tables: Tables, train: Sequence[Example], weights: Array, is_fair: bool) -> None:
+    """Move the text's logit towards new labels, no further than they can justify.
+
+    Only a fair sample may move all scores alike. Moderators label what was flagged.
+    """
     pooled, features = _pooled(train), _text_features(tables, train)
     before = pooled @ tables["direction"] + features @ tables["grams"][1].astype(float)
-    centre = pooled.mean(axis=0)
+    centre = pooled.mean(axis=0) * is_fair
     both = sparse.hstack([features, LESSON_STATE_SCALE * (pooled - centre)], format="csr")
     change, bias = regress(
-        both, _labels(train), LESSON_PENALTY, weights, before + tables["text_bias"]
+        both,
+        _labels(train),
+        LESSON_PENALTY,
+        weights,
+        before + tables["text_bias"],
+        has_intercept=is_fair,
     )
     turn = LESSON_STATE_SCALE * change[grams.BUCKETS :]
     tables["grams"][1] += change[: grams.BUCKETS]
@@ -107,25 +134,31 @@ def learn_lessons(tables: Tables, train: Sequence[Example], weights: Array) -> N
     tables["text_bias"] = np.array(tables["text_bias"] + bias - turn @ centre)
 
 
-def calibrate_mix(tables: Tables, dev: Sequence[Example]) -> None:
-    """For each set of evidence, on the held-out posts that have it."""
-    tables["mix"] = np.zeros((2, 2, len(MEMBERS) + 1))
+def calibrate_mix(tables: Tables, dev: Sequence[Example], languages: Sequence[str]) -> None:
+    """For each language and set of evidence, on the held-out posts that have them.
+
+    As if half were rumors, or a picture would lower any post's score: the sets with images have
+    fewer. Those sets are small too, so the mix with images starts from the one without.
+    """
+    mix = tables["mix"] = np.zeros((len(languages), 2, 2, len(MEMBERS) + 1))
     fusion = fusion_of(tables)
-    for sight in (Sight(image, thread) for image in (False, True) for thread in (False, True)):
+    for (at, language), image, thread in product(enumerate(languages), (0, 1), (0, 1)):
+        sight = Sight(bool(image), bool(thread))
         having = [
             _with_comments(example, count)
             for example in dev
-            if (example.images or not sight.image)
-            and (example.reading.comments or not sight.comments)
-            for count in ((3, None, None) if sight.comments else (None,))
+            if example.reading.language == language
+            and (example.images or not image)
+            and (example.reading.comments or not thread)
+            for count in ((3, None, None) if thread else (None,))
         ]
-        change, bias = np.zeros(len(MEMBERS)), 0.0
+        start = mix[at, image, thread] = mix[at, 0, thread] if image else USUAL_MIX
         if len({example.label for example in having}) == 2:
             logits = np.array([_members(fusion, tables, example, sight) for example in having])
-            weight = 1 / 3 if sight.comments else 1
-            offsets, least = logits @ USUAL_MIX, LEAST_MIX - USUAL_MIX
-            change, bias = regress(logits, _labels(having), MIX_PENALTY, weight, offsets, least)
-        tables["mix"][int(sight.image), int(sight.comments)] = [*(USUAL_MIX + change), bias]
+            weights, offsets = balanced(having) / (1 + 2 * thread), logits @ start[:-1] + start[-1]
+            least = LEAST_MIX - start[:-1]
+            change = regress(logits, _labels(having), MIX_PENALTY, weights, offsets, least)
+            mix[at, image, thread] += np.append(*change)
 
 
 def _with_comments(example: Example, count: int | None) -> Example:
@@ -141,6 +174,7 @@ def _members(fusion: Fusion, tables: Tables, example: Example, sight: Sight) -> 
         [text_leanings(*own, tables) for own in zip(parts, states, strict=False)]
     )
     inputs = {"leanings": leanings, "kinds": np.array(kinds[: len(leanings)])}
+    inputs["language"] = np.array(0)  # The members do not depend on it.
     if sight.comments:
         thread = padded(list(example.reading.comments.values()))
         inputs["comment_grams"] = grams.leanings(thread, tables["comment_grams"])

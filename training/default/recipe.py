@@ -23,7 +23,6 @@ from training.text_encoder import states_of
 from training.thresholds import set_thresholds
 from workers.errors import SetupError
 from workers.images.encoder import ARCHITECTURES
-from workers.network import Array
 from workers.progress import track
 from workers.scoring.bundle import EMBEDDINGS, TEXT_ENCODER, TOKENIZER, Bundle
 from workers.scoring.card import EVERYTHING, Card, Sight, Thresholds
@@ -35,7 +34,6 @@ from workers.settings import Settings
 log = logging.getLogger(__name__)
 
 METHOD = "default"
-MOST_WEIGHT = 3
 # With fewer, the 1% of ordinary posts that may alert is less than three posts.
 ORDINARY_FOR_THRESHOLDS = 300
 
@@ -73,7 +71,7 @@ class Recipe:
         train = _examples(train_posts, train_evidence, work)
         dev = _examples(dev_posts, dev_evidence, work)
         log.info("%d training posts, %d dev posts", len(train), len(dev))
-        weights = _balanced(train)
+        weights = members.balanced(train)
         schedule = encoder.SCHEDULE._replace(
             seed=self.seed, epochs=epochs or encoder.SCHEDULE.epochs
         )
@@ -85,7 +83,9 @@ class Recipe:
             train, weights, ARCHITECTURES[image_encoder].channels, self.seed
         )
         members.join_text_members(tables, reader.direction(), dev)
-        members.calibrate_mix(tables, dev)
+        members.calibrate_mix(tables, dev, languages := languages_of(train_evidence))
+        if self._for_thresholds():  # The dev posts are then free, and they may be the newest.
+            members.learn_lessons(tables, dev, members.balanced(dev), is_fair=True)
         threads = {False, any(example.reading.comments for example in train)}
         sights = [Sight(image, thread) for image in {False, bool(sees)} for thread in threads]
         card = Card(
@@ -93,7 +93,7 @@ class Recipe:
             method=METHOD,
             text_encoder=Path(pretrained).name,
             image_encoder=sees,
-            languages=languages_of(train_evidence),
+            languages=languages,
             graphs=[sight.graph for sight in sorted(sights)],
             thresholds=Thresholds(alert=1, review=1),
             data=dict(sorted(Counter(example.source for example in train).items())),
@@ -114,7 +114,9 @@ class Recipe:
         if not train:
             raise SetupError("there are no labelled posts with words to learn from")
         tables = load_file(start / EMBEDDINGS)
-        members.learn_lessons(tables, self._with_states(train, start), np.ones(len(train)))
+        members.learn_lessons(
+            tables, self._with_states(train, start), np.ones(len(train)), is_fair=False
+        )
         card.data = dict(Counter(card.data) + Counter(e.source for e in train))
         card.name, card.seed, card.figures = METHOD, self.seed, {}
         self._write(card, tables, start, [])
@@ -131,6 +133,11 @@ class Recipe:
     ) -> tuple[list[LabelledPost], list[LabelledPost]]:
         train, dev = (self._fresh(part, posts) for part in train_and_dev(posts))
         return apart_from(train, dev), dev
+
+    def _for_thresholds(self) -> list[LabelledPost]:
+        """A rumor that proved true is no ordinary post."""
+        ordinary = [item for item in self.unseen if item.label == "non-rumor"]
+        return ordinary if len(ordinary) >= ORDINARY_FOR_THRESHOLDS else []
 
     def _evidence(self, posts: Sequence[LabelledPost], image_encoder: str | None) -> list[Evidence]:
         uses = EVERYTHING if image_encoder else ("text", "comments")
@@ -155,8 +162,7 @@ class Recipe:
             ):
                 if sight.graph in card.graphs:
                     fusion.export(sight, folder / sight.graph)
-            held = [*self.unseen] if len(self.unseen) >= ORDINARY_FOR_THRESHOLDS else dev
-            if held:
+            if held := self._for_thresholds() or dev:
                 set_thresholds(card, folder, self._evidence(held, card.image_encoder), held)
 
 
@@ -184,17 +190,3 @@ def _messages(examples: Sequence[Example]) -> list[Example]:
         reading = replace(example.reading, message=[], ids=ids, kinds=[1] * len(ids), comments={})
         alone.append(replace(example, reading=reading, images=[]))
     return alone
-
-
-def _balanced(examples: Sequence[Example]) -> Array:
-    """Each source's two classes weigh the same, so that telling the source apart gains nothing."""
-    counts = Counter((example.source, example.label) for example in examples)
-
-    def weight(example: Example) -> float:
-        own, other = (
-            counts[example.source, example.label],
-            counts[example.source, 1 - example.label],
-        )
-        return min(MOST_WEIGHT, (own + other) / (2 * own)) if other else 1
-
-    return np.array([weight(example) for example in examples])

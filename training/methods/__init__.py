@@ -54,7 +54,7 @@ METHODS = {
         mcbp.Mcbp,
         ("text", "image"),
         mcbp.EMBEDDING,
-        _TOWERS,
+        _TOWERS._replace(epochs=30, patience=8),
         encoder="vgg19",
         needs_words=False,
         ablations={mcbp.CONCATENATION: {}},

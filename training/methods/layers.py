@@ -106,5 +106,5 @@ def masked_mean(items: Tensor, mask: Tensor) -> Tensor:
 
 def shares(amounts: Tensor) -> Tensor:
     """Along the last axis, summing to 1. Even where all are nought."""
-    amounts = amounts + 1e-9
+    amounts = amounts.clamp(min=1e-9)  # The exporter would drop so small an addend.
     return amounts / amounts.sum(dim=-1, keepdim=True)

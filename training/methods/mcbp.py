@@ -50,7 +50,7 @@ class Mcbp(Towers):
         return text
 
     def see(self, image: Tensor) -> Tensor:
-        seen: Tensor = self.image(image / 4)  # Or its two thousand inputs saturate it at once.
+        seen: Tensor = self.image(image / 16)  # Or its two thousand inputs saturate it at once.
         return seen
 
     def fuse(self, text: Tensor, image: Tensor) -> Outputs:

@@ -74,11 +74,13 @@ class Bundle:
         kinds: Sequence[int],
         comments: Sequence[Sequence[int]],
         regions: Sequence[Array],
+        language: str | None,
     ) -> Prediction:
         """One post at a time, so that its score cannot depend on the batch it came in."""
         comment_ids = cache(partial(padded, comments))
         inputs: dict[str, Callable[[], Array]] = {
             "kinds": lambda: np.array(kinds, np.int64),
+            "language": lambda: np.array(self.card.languages.index(str(language)), np.int64),
             "words": lambda: self._words(ids, kinds),
             "leanings": lambda: np.concatenate([*map(self._leanings, by_kind(ids, kinds))]),
             "comments": lambda: self._vectors(comment_ids()),

@@ -33,9 +33,9 @@ def explain(
 
 
 def _word_weights(text: str, words: Sequence[Word], weights: Array) -> list[WordWeight]:
-    weights = weights[: len(words)]
+    weights = weights[: len(words)].astype(float).round(4)
     heaviest = np.argsort(-weights, kind="stable")[:EXPLAINED_WORDS]
-    rounded = weights.astype(float).round(4).tolist()
+    rounded = weights.tolist()
     explained = []
     for index in np.sort(heaviest[weights[heaviest] > 0]).tolist():
         _, start, end, _ = words[index]

@@ -103,7 +103,12 @@ class Scorer:
         comments = list(reading.comments.values())
         prediction, window = max(
             (
-                (self._bundle.predict(*reading.within(window), comments, regions), window)
+                (
+                    self._bundle.predict(
+                        *reading.within(window), comments, regions, reading.language
+                    ),
+                    window,
+                )
                 for window in reading.windows()
             ),
             key=lambda pair: float(pair[0].score),

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from workers.scoring.words import folded
 from workers.store import verdicts
 from workers.store.database import Cursor, Database, dicts
+from workers.store.standings import EXCERPT
 from workers.verdict import Verdict
 
 # A common word is found among so many of the newest. For a rare one, reading the whole table in
 # its own order is several times as fast as following an index through it.
 NEWEST = 20_000
-EXCERPT = 200
 SOURCES = 100
 
 
@@ -58,7 +58,7 @@ def page(cursor: Cursor, wanted: Filter, limit: int) -> list[dict[str, Any]]:
         cursor.execute(among_all, values)
     cursor.execute(
         f"""SELECT post_id, score, decision, ruling, entry, decided_at, standings.source, size,
-                left(coalesce(nullif(text, ''), searchable), {EXCERPT}) AS text
+                {EXCERPT} AS text
             FROM standings JOIN posts ON posts.id = post_id JOIN clusters ON clusters.id = cluster
             WHERE post_id = ANY(%s::text[]) ORDER BY decided_at DESC""",
         ([post_id for (post_id,) in cursor.fetchall()],),

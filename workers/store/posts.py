@@ -151,14 +151,15 @@ def details(cursor: Cursor, post_id: str) -> dict[str, Any] | None:
     return next(iter(dicts(cursor)), None)
 
 
-def stored_before(cursor: Cursor, days: float, limit: int) -> list[str]:
-    """Posts, and posts still awaited by their comments, first heard of more than so long ago."""
+def stored_before(cursor: Cursor, days: float, limit: int) -> list[tuple[str, bool]]:
+    """Posts first heard of more than so long ago, and whether they or only comments came."""
     cursor.execute(
-        """SELECT id FROM posts WHERE first_seen_at < now() - %s * interval '1 day'
+        """SELECT id, text IS NOT NULL FROM posts
+            WHERE first_seen_at < now() - %s * interval '1 day'
            AND (text IS NOT NULL OR (version = '' AND comments_seen > 0)) LIMIT %s""",
         (days, limit),
     )
-    return [post_id for (post_id,) in cursor]
+    return cursor.fetchall()
 
 
 def waiting_comments(cursor: Cursor) -> int:

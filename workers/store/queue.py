@@ -4,13 +4,13 @@ from typing import Any
 
 from workers.store.clusters import HEAT_NOW
 from workers.store.database import Cursor, dicts
+from workers.store.standings import EXCERPT
 
 CLAIM_SECONDS, SKIP_SECONDS = 300, 3600
 # Each tenfold of copies in the last hours counts as much as this much more score.
 SPREAD_WEIGHT = 0.3
 SPREADING = 2000
 COUNTED = 10_000
-EXCERPT = 200
 
 
 def items(cursor: Cursor, limit: int, unless_passed_by: str | None = None) -> list[dict[str, Any]]:
@@ -31,7 +31,7 @@ def items(cursor: Cursor, limit: int, unless_passed_by: str | None = None) -> li
                     gravity + {SPREAD_WEIGHT} * log(greatest(1, {HEAT_NOW})) AS urgency
                 FROM candidate ORDER BY urgency DESC, id LIMIT %(limit)s)
             SELECT urgent.id AS cluster, post_id, size, recent, score, decision, entry, decided_at,
-                left(coalesce(nullif(text, ''), searchable), {EXCERPT}) AS text, standings.source,
+                {EXCERPT} AS text, standings.source,
                 (SELECT who FROM claims WHERE cluster = urgent.id AND until > now()) AS claimed_by
             FROM urgent JOIN standings ON post_id = leader JOIN posts ON posts.id = leader
             ORDER BY urgency DESC, urgent.id""",

@@ -7,6 +7,9 @@ from workers.store.database import Cursor, write_rows
 from workers.verdict import Decision, Label
 
 FLAGGED = ("alert", "review")
+# Of a post joined to its standing. After a mere caption comes the text in its images.
+EXCERPT = """left(text || CASE WHEN length(text) < 20 THEN substr(searchable, length(text) + 1)
+                          ELSE '' END, 200)"""
 
 
 class Standing(NamedTuple):
