@@ -14,7 +14,7 @@ demo: .venv/serving
 # NVIDIA builds Triton for Linux alone. Elsewhere its tests are skipped.
 test: .venv/testing $(if $(filter Linux,$(shell uname -s)),.venv-triton/installed)
 	command -v chromium > /dev/null || $(BIN)/playwright install chromium
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/testing
 	$(BIN)/ruff check .

@@ -32,18 +32,18 @@ from streams.retry import until_done
 from workers.errors import ServiceDownError
 from workers.records import Event, parse_record
 from workers.settings import Settings
-from workers.store import verdicts
 from workers.store.database import Database, open_database
 from workers.store.outbox import Topic
 
-app = typer.Typer(help=__doc__)
+app = typer.Typer(help=__doc__, pretty_exceptions_enable=False)
 
 UNCOVERED = """SELECT post_id FROM standings WHERE decision = 'alert' AND may_alert
                AND cluster NOT IN (SELECT cluster FROM alerts
                    WHERE state IN ('open', 'reopened'))"""
-COMPARED = {"score", "decision", "used", "ocr_text", "comments_seen"}
+FINAL = """SELECT id, score, decision, used, ocr_text, posts.comments_seen
+           FROM posts JOIN verdicts ON (post_id, verdicts.revision) = (id, posts.revision)"""
 BAD_MESSAGES = (b"\xff\xfe", b'{"text": "no id"}', b"[" * 5000)
-PATIENCE_SECONDS = 1500
+PATIENCE_SECONDS = 120  # Without any verdict coming right.
 
 Records = list[dict[str, Any]]
 
@@ -89,13 +89,15 @@ class Stage:
         """Wait for the undisturbed run's verdicts, then look at what the alert topic says."""
 
         def differing() -> set[str]:
-            final = until_done(lambda: _comparable(verdicts.current(self.database)))
+            final = {id_: own for id_, *own in self.rows(FINAL)}
             return {
                 id_ for id_ in final.keys() | expected.keys() if final.get(id_) != expected.get(id_)
             }
 
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline, fewest = 0.0, len(expected) + 1
         while (wrong := differing()) or self.rows("SELECT FROM outbox WHERE topic <> 'alerts'"):
+            if len(wrong) < fewest or not deadline:
+                deadline, fewest = time.monotonic() + PATIENCE_SECONDS, len(wrong)
             if time.monotonic() > deadline:
                 raise SystemExit(f"{len(wrong)} verdicts differ, such as {sorted(wrong)[:5]}")
             time.sleep(3)
@@ -119,13 +121,12 @@ class Stage:
         }
 
 
-def _comparable(found: Any) -> dict[str, Any]:
-    return {verdict.post_id: verdict.model_dump(include=COMPARED) for verdict in found}
-
-
 def _undisturbed(records: Records, settings: Settings) -> dict[str, Any]:
     with Rumorwatch(settings=settings) as watch:
-        return _comparable(watch.score(records))
+        return {
+            own.post_id: [own.score, own.decision, own.used, own.ocr_text, own.comments_seen]
+            for own in watch.score(records)
+        }
 
 
 def _parts(records: Records, count: int) -> list[Records]:
@@ -246,6 +247,8 @@ def machine(
         )
 
         def post(part: Records, seconds: float = 120) -> None:
+            if processes[-1].poll() is not None:
+                raise SystemExit("a fault ended `up`")
             try:
                 client.post(
                     f"http://127.0.0.1:{port}/api/events", json=part, timeout=seconds

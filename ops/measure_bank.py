@@ -28,11 +28,14 @@ from workers.moderation import add_entries
 from workers.pipeline import Pipeline, open_pipeline
 from workers.scoring.card import EVERYTHING
 from workers.scoring.evidence import Evidence
+from workers.scoring.words import letters
 from workers.settings import load_settings
 from workers.store import deployment
 
 SETS = ("ced", "ma_weibo", "weibo20", "socialnet_v2", "twitter15", "twitter16")
 ENTRIES, COPIES, BATCH = 100_000, 500, 250
+# Twenty Chinese characters or sixty letters. What is left of a shorter one says nothing.
+CLAIM_BYTES = 60
 dice = random.Random(0)
 
 
@@ -104,18 +107,20 @@ def main(data: Path) -> None:
             "ordinary posts with images",
             [p for i, p in zip(pictured, seen, strict=True) if not i.is_rumor],
         )
+        claims = [post for post in rumors if len(letters(post.text).encode()) >= CLAIM_BYTES]
+        print(json.dumps({"rumors": len(rumors), "long_enough_to_reword": len(claims)}))
         for name, reword in REWORDINGS.items():
             _report(
                 pipeline,
                 name,
-                [replace(p, text=reword(p.text)) for p in dice.sample(rumors, COPIES)],
+                [replace(p, text=reword(p.text)) for p in dice.sample(claims, COPIES)],
             )
         _report(
             pipeline,
             "all five at once",
             [
                 replace(post, text=_all_rewordings(post.text))
-                for post in dice.sample(rumors, COPIES)
+                for post in dice.sample(claims, COPIES)
             ],
         )
         copies = [

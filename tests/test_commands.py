@@ -23,6 +23,8 @@ from tests.samples import (
     write_records,
 )
 
+CLAIM = "紧急扩散！吃了打针西瓜已有十八人中毒死亡，千万别再买了，赶紧转发给身边的人！"
+
 
 def test_score_names_bad_lines_and_does_the_rest(tmp_path):
     path = write_records(
@@ -108,7 +110,7 @@ def test_up_plays_the_demo_and_serves_the_api_behind_a_token(database_url, tmp_p
         token = (Path(os.environ["RUMORWATCH_HOME"]) / "api-token").read_text()
         client.headers["Authorization"] = f"Bearer {token}"
 
-        receipt = client.post("/api/events", json=[{"id": "a", "text": RUMOR}, {"id": "b"}]).json()
+        receipt = client.post("/api/events", json=[{"id": "a", "text": CLAIM}, {"id": "b"}]).json()
         assert receipt == {
             "accepted": 1,
             "rejected": [{"index": 1, "reason": "a post needs text or an image"}],

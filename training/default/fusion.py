@@ -15,6 +15,8 @@ from workers.scoring.reading import IN_IMAGE, IN_TEXT
 # Text in an image speaks for the post when it is this much more like a rumor than the message,
 # and long enough to be a claim, not a watermark.
 OCR_MARGIN, OCR_CLAIM_PIECES = 1.0, 10
+# A few words make no claim, whichever they are: a text's logit is at most this for each piece.
+MOST_FOR_A_PIECE = 0.35
 # Each set of evidence has a slope for these, and an intercept.
 MEMBERS = ("text", "ocr", "comments", "image")
 
@@ -43,7 +45,10 @@ class Fusion(nn.Module):
         """One post. Its features are the logits of the MEMBERS."""
         in_text, in_image = ((kinds == kind).float() for kind in (IN_TEXT, IN_IMAGE))
         text_parts, ocr_parts = leanings * in_text, leanings * in_image
-        text, ocr = (parts.sum(dim=1) + self.text_bias for parts in (text_parts, ocr_parts))
+        text, ocr = (
+            torch.minimum(parts.sum(dim=1) + self.text_bias, MOST_FOR_A_PIECE * mask.sum(dim=1))
+            for parts, mask in ((text_parts, in_text), (ocr_parts, in_image))
+        )
         speaks = (in_image.sum(1) >= OCR_CLAIM_PIECES) & (ocr - OCR_MARGIN > text)
         members = [torch.where(speaks, ocr - OCR_MARGIN, text), ocr - self.text_bias]
         members += [torch.zeros_like(text)] * 2

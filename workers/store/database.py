@@ -56,7 +56,11 @@ class Database:
                 self._connections.add(connection)
             with connection, connection.cursor() as cursor:
                 yield cursor
-        except (psycopg2.OperationalError, psycopg2.InterfaceError) as error:
+        except psycopg2.Error as error:
+            # A connection that breaks in the middle of an answer raises the bare DatabaseError.
+            is_down = isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError)
+            if not is_down and type(error) is not psycopg2.DatabaseError:
+                raise
             raise ServiceDownError(f"Postgres: {str(error).strip().splitlines()[0]}") from error
 
     def _connect(self) -> Connection:
