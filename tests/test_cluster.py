@@ -143,7 +143,8 @@ def test_bad_messages_are_dead_lettered_and_text_goes_on_while_triton_is_down(
         KafkaProducer(bootstrap_servers=kafka.kafka, enable_idempotence=False)
     ) as producer:
         for topic, value in sent:
-            producer.send(topic_name(kafka, topic), value, b"key").get(30)
+            key = b"key" if value in (None, record("key")) else b"other"
+            producer.send(topic_name(kafka, topic), value, key).get(30)
 
     env = {"RUMORWATCH_TRITON": f"127.0.0.1:{free_port()}"}
     with running([*COMMAND, "worker", "--role", "text"], tmp_path / "text.log", env):

@@ -1,6 +1,7 @@
 import os
 import pwd
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -14,9 +15,11 @@ import pytest
 from psycopg2.extensions import make_dsn, parse_dsn
 
 from ops.servers import eventually, running
+from streams.retry import until_done
 from workers.errors import SetupError
+from workers.settings import Settings
 from workers.store import private
-from workers.store.database import Database
+from workers.store.database import Database, open_database
 from workers.store.private import private_postgres
 from workers.store.programs import postgres_programs
 
@@ -92,6 +95,22 @@ def test_several_processes_migrate_at_once_beside_a_platforms_own_tables(databas
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(subprocess.call, [command] * 3)) == [0, 0, 0]
     assert ask(database_url, "SELECT count(*) FROM rumorwatch.alembic_version") == [(1,)]
+
+
+def test_private_postgres_that_crashes_is_started_again_by_whoever_needs_it(tmp_path):
+    with open_database(Settings(home=tmp_path)) as database:
+
+        def count():
+            with database.transaction() as cursor:
+                cursor.execute("SELECT count(*) FROM deployment")
+                return cursor.fetchall()
+
+        pid = int((tmp_path / "postgres/data/postmaster.pid").read_text().split()[0])
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not Path(f"/proc/{pid}/cwd").exists())
+        database.close()
+        assert until_done(count) == [(1,)]
+    assert not is_running(tmp_path)
 
 
 def test_database_of_a_newer_release_is_refused(database, query):

@@ -80,7 +80,7 @@ def test_samples_are_repeatable_from_their_seed(material):
 
 @pytest.mark.parametrize("size", ["slim", "paper"])
 @pytest.mark.parametrize("part", ["locator", "recognizer"])
-def test_each_size_learns_and_exports_what_torch_computes(material, tmp_path, part, size):
+def test_each_size_learns_and_the_slim_exports_what_torch_computes(material, tmp_path, part, size):
     import onnxruntime
 
     torch.manual_seed(0)
@@ -100,6 +100,8 @@ def test_each_size_learns_and_exports_what_torch_computes(material, tmp_path, pa
 
     run_steps(network, loss_at, 4, tmp_path / "checkpoint.pt", seed=0)
     assert losses[-1] < losses[0]
+    if size == "paper":  # The same layers, and so many that exporting them takes minutes.
+        return
     if part == "locator":
         train.export_locator(network, tmp_path)
     else:

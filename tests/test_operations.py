@@ -47,6 +47,20 @@ def test_doctor_names_what_is_wrong_and_how_to_mend_it(database_url):
     )
 
 
+def test_triton_is_reached_over_tls_only_with_its_authority(database_url, tmp_path):
+    authority, certificate = trustme.CA(), tmp_path / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(certificate)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with servers.triton(tmp_path / "log", {}, None, f"--certificate={certificate}") as (address, _):
+        rumorwatch(
+            "doctor",
+            env={"RUMORWATCH_TRITON": address, "RUMORWATCH_TRITON_CA": str(tmp_path / "ca.pem")},
+        )
+        rumorwatch(
+            "doctor", status=2, env={"RUMORWATCH_TRITON": address, "RUMORWATCH_TRITON_TLS": "true"}
+        )
+
+
 def test_worker_on_tls_reports_health_logs_no_post_and_serves_the_metrics_that_ops_reads(
     query, tmp_path
 ):

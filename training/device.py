@@ -1,5 +1,7 @@
 """Where training runs, and how it saves its progress."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,16 @@ def fast_precision() -> torch.autocast:
     """bfloat16 where the processor has it. Emulated, it is slower than float32."""
     has_it = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_it)
+
+
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """Saturated attention is full of them, and they are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def save_checkpoint(state: dict[str, Any], path: Path) -> None:

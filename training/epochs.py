@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
 from training.batches import Batch, Batching, Example, batches
-from training.device import load_checkpoint, save_checkpoint
+from training.device import load_checkpoint, save_checkpoint, without_denormals
 from workers.progress import track
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ class Schedule(NamedTuple):
     seed: int = 0
 
 
+@without_denormals()
 def fit(
     model: nn.Module,
     examples: Sequence[Example],
@@ -37,7 +38,6 @@ def fit(
     checkpoint: Path,
 ) -> None:
     """Leave the model with the weights of its best epoch, each averaged over that epoch's steps."""
-    torch.set_flush_denormal(True)  # Saturated attention is full of them, and they are slow.
     trainable = [weight for weight in model.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(
         trainable, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True

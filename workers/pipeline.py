@@ -141,9 +141,9 @@ class Pipeline:
             batch = Batch(cursor, {post_id: versions[post_id] for post_id in ids})
             with metrics.STAGE_SECONDS.labels("store").time():
                 yield batch
+            batch.written = self._settle(batch, deployed, is_quiet)
             set_aside = dead_letters.store(cursor, letters)
             outbox.add(cursor, set_aside if self.settings.kafka else [])
-            batch.written = self._settle(batch, deployed, is_quiet)
         metrics.DEAD_LETTERS.inc(len(set_aside))
         for verdict in batch.written:
             metrics.REVISIONS.labels(verdict.decision).inc()

@@ -19,10 +19,9 @@ from training.ocr.real_images import RealImage
 from training.ocr.typefaces import DRAWN_SIZE, Typefaces, compose
 from workers.network import Array
 from workers.ocr.lines import crop, grow, quad_size, resize
-from workers.ocr.msrd import LINE_HEIGHT, line_grey, standardized
+from workers.ocr.msrd import FRAME_WIDTH, LINE_HEIGHT, line_grey, standardized
 
 RIBBON = 1024
-FRAME = 4
 REAL_SHARE = 0.16
 HEIGHTS = ((9.5, 14), (12, 20), (16, 32), (24, 40), (32, 32))
 SCREEN_SIZES = (12, 13, 14, 15, 16, 18)  # Hinted, or drawn from a font's own bitmaps.
@@ -66,20 +65,20 @@ class LineSamples:
         spans, labels, anchors = [], [], []
         for row in range(ribbons):
             left = 0
-            while (room := RIBBON - left - 2 * FRAME) >= 1.5 * LINE_HEIGHT:
+            while (room := RIBBON - left - 2 * FRAME_WIDTH) >= 1.5 * LINE_HEIGHT:
                 grey, text, centres = self._sample(room, dice)
-                frames = -(-grey.shape[1] // FRAME) + 2
+                frames = -(-grey.shape[1] // FRAME_WIDTH) + 2
                 if not text or len(text) > frames * 0.6:
                     continue
-                pixels[row, 0, :, left + FRAME :][:, : grey.shape[1]] = standardized(grey)
+                pixels[row, 0, :, left + FRAME_WIDTH :][:, : grey.shape[1]] = standardized(grey)
                 classes = [self._classes[character] for character in text]
-                places = (np.clip(centres, 0, grey.shape[1] - 1) + left) // FRAME + 1
+                places = (np.clip(centres, 0, grey.shape[1] - 1) + left) // FRAME_WIDTH + 1
                 anchors += [
                     (row, int(at), label) for at, label in zip(places, classes, strict=False)
                 ]
-                spans.append((row, left // FRAME, frames))
+                spans.append((row, left // FRAME_WIDTH, frames))
                 labels.append(torch.tensor(classes))
-                left += frames * FRAME
+                left += frames * FRAME_WIDTH
         return LineBatch(
             torch.from_numpy(pixels),
             torch.tensor(spans),
