@@ -24,13 +24,12 @@ import typer
 from kafka import KafkaProducer
 
 from ops import servers
-from ops.made_up import made_up_feed
+from ops.made_up import events_of, made_up_feed
 from rumorwatch.api import Rumorwatch
 from streams.broker import tail, topic_name
 from streams.publish import publishing
 from streams.retry import until_done
 from workers.errors import ServiceDownError
-from workers.records import Event, parse_record
 from workers.settings import Settings
 from workers.store.database import Database, open_database
 from workers.store.outbox import Topic
@@ -190,10 +189,10 @@ def cluster(
         faults = [fault for _ in range(rounds) for fault in dice.sample(kinds, len(kinds))]
         burst = len(records) * 4 // 5
         _send_bad_messages(stage.settings)
-        send(_events(records[:burst]))
+        send(events_of(records[:burst]))
         servers.eventually(lambda: stage.rows("SELECT FROM verdicts LIMIT 1"), 300)
         for fault, part in zip(faults, _parts(records[burst:], len(faults)), strict=True):
-            until_done(send, _events(part))
+            until_done(send, events_of(part))
             typer.echo(
                 f"{fault.__name__}, at {len(stage.rows('SELECT FROM standings'))} posts", err=True
             )
@@ -208,12 +207,6 @@ def cluster(
         if result["dead letters"] != len(BAD_MESSAGES) or any(own.poll() for own in workers):
             raise SystemExit(f"an outage made dead letters, or ended a worker: {result}")
     print(json.dumps({"events": len(records), "faults": len(faults)} | result))
-
-
-def _events(records: Records) -> list[Event]:
-    return [
-        event for record in records for event in parse_record(record) if isinstance(event, Event)
-    ]
 
 
 def _send_bad_messages(settings: Settings) -> None:

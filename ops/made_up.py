@@ -2,10 +2,12 @@
 
 import base64
 import random
+from collections.abc import Iterable
 from typing import Any
 
 from rumorwatch.demo import FEED
 from workers.readers.rows import rows_of
+from workers.records import Event, parse_record
 
 FILLER = "山水云风花草林田江河湖海日月星光春夏秋冬东南西北城乡街巷早晚晴雨"
 POST_SHARE, IMAGE_SHARE, CHANGE_SHARE = 0.15, 0.03, 0.02
@@ -40,3 +42,7 @@ def made_up_feed(events: int, seed: int) -> list[dict[str, Any]]:
             records.append({"id": len(records), "post_id": recent, "text": dice.choice(remarks)})
     order = sorted(range(events), key=lambda at: at + dice.gauss(0, 50))
     return [records[at] for at in order]
+
+
+def events_of(records: Iterable[Any]) -> list[Event]:
+    return [own for record in records for own in parse_record(record) if isinstance(own, Event)]

@@ -143,7 +143,8 @@ def _all_rewordings(text: str) -> str:
 
 def _rehashed(post: Evidence, path: str, scale: float, quality: int | None) -> Evidence:
     """With a quality, its image is a worse copy in which no text was read."""
-    pixels, changes = decode(Path(path).read_bytes()), {}
+    pixels = decode(Path(path).read_bytes())
+    changes: dict[str, object] = {}
     if quality:
         image, file = Image.fromarray(pixels), io.BytesIO()
         image.resize((round(image.width * scale), round(image.height * scale))).save(

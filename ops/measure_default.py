@@ -87,7 +87,7 @@ def shipped(data: Path) -> None:
         )
 
     rumors = random.Random(0).sample([item.post.text for item in newest if item.is_rumor], SAMPLE)
-    for name, posts in {
+    for name, shown in {
         "as the message": [Evidence("p", text) for text in rumors],
         "as text in an image": [
             Evidence("p", "大家看看这个", [_screenshot(text)]) for text in rumors
@@ -95,7 +95,7 @@ def shipped(data: Path) -> None:
     }.items():
         _show(
             rumors=name,
-            flagged=np.mean([own.decision != "pass" for own in scorer.score_all(posts)]),
+            flagged=np.mean([own.decision != "pass" for own in scorer.score_all(shown)]),
         )
     _show(
         **_faithfulness(

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,8 @@ class PieceStates(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         first, last = (torch.full((1, 1), mark) for mark in self.marks)
         outputs = self.model(torch.cat([first, ids, last], dim=1), output_hidden_states=True)
-        states: Tensor = sum(outputs.hidden_states[at] for at in self.layers) / len(self.layers)
-        return states[:, 1:-1]
+        total: Tensor = reduce(torch.add, (outputs.hidden_states[at] for at in self.layers))
+        return (total / len(self.layers))[:, 1:-1]
 
 
 def load_pretrained(name: str, **changes: int) -> tuple[Any, Any]:

@@ -12,9 +12,9 @@ from PIL import Image
 from ops import servers
 from ops.benchmark import peers
 from ops.benchmark.timing import Figures, sample_posts, seconds
+from ops.made_up import events_of
 from training.ocr.evaluate import comparable
 from workers.pipeline import open_pipeline
-from workers.records import Event, parse_record
 from workers.settings import Settings
 
 POSTS = 150
@@ -50,9 +50,9 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
             open_pipeline(Settings(home=scratch / name, **settings)) as pipeline,
             closing(pipeline),
         ):
-            pipeline.take_history(_events([first]), may_alert=True)
+            pipeline.take_history(events_of([first]), may_alert=True)
             verdicts: list[Any] = []
-            took = seconds(lambda: verdicts.extend(pipeline.take_history(_events(posts), True)))
+            took = seconds(lambda: verdicts.extend(pipeline.take_history(events_of(posts), True)))
         read = {verdict.post_id: verdict.ocr_text for verdict in verdicts}
         agreement = _character_f1([read[post["id"]] for post in posts], texts)
         ratios = {f"times_{rival}": own * len(posts) / took for rival, own in rivals.items()}
@@ -62,10 +62,6 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     yield through_everything("msrd", ocr="msrd")
     with servers.triton(scratch / "triton.log", {"RUMORWATCH_OCR": "msrd"}) as (address, _):
         yield through_everything("msrd on triton", triton=address)
-
-
-def _events(records: Sequence[dict[str, Any]]) -> list[Event]:
-    return [event for own in records for event in parse_record(own) if isinstance(event, Event)]
 
 
 def _character_f1(ours: Sequence[str], theirs: Sequence[str]) -> float:

@@ -2,6 +2,7 @@
 
 import random
 import statistics
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,10 +70,12 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
                 "search, common word": lambda: "/?q=中国",
                 "search, no such word": lambda: "/?q=青禾市",
             }
+
+            def load(path: str) -> None:
+                client.get(path).raise_for_status()
+
             for name, path in pages.items():
-                times = [
-                    seconds(lambda own=path: client.get(own()).raise_for_status()) for _ in range(9)
-                ]  # type: ignore[misc]
+                times = [seconds(partial(load, path())) for _ in range(9)]
                 yield {
                     "page": name,
                     "median_ms": 1000 * statistics.median(times),

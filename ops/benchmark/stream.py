@@ -3,7 +3,8 @@
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,94 +12,82 @@ import numpy as np
 
 from ops import servers
 from ops.benchmark.timing import COMMAND, Figures, sample_posts
+from ops.made_up import events_of
 from streams.publish import publishing
-from workers.records import Event, parse_record
+from workers.records import Event
 from workers.settings import Settings
-from workers.store.database import open_database
+from workers.store.database import Database, open_database
 
-POSTS, COMMENTED_POSTS, STEADY_SECONDS = 4000, 600, 15
+POSTS, COMMENTED_POSTS, WAITING_IMAGES, STEADY_SECONDS = 4000, 1200, 300, 10
+SCORED, COMMENTED = "count(*) FILTER (WHERE revision > 0)", "sum(comments_seen)"
+
+
+@dataclass
+class Rig:
+    database: Database
+    publish: Callable[[Iterable[Event]], int]
+    worker: servers.Process
+
+    def ask(self, statement: str, *values: Any) -> list[Any]:
+        with self.database.transaction() as cursor:
+            cursor.execute(statement, values)
+            return cursor.fetchall()
+
+    def rate(self, records: Sequence[Any], counted: str) -> float:
+        """From the first being published until the store has counted the last."""
+        total = f"SELECT coalesce({counted}, 0) FROM posts"
+        goal, began = self.ask(total)[0][0] + len(records), time.perf_counter()
+        self.publish(events_of(records))
+        servers.eventually(lambda: self.ask(total)[0][0] >= goal, 900)
+        return len(records) / (time.perf_counter() - began)
+
+    def waits(self, posts: list[Any], per_second: float) -> dict[str, Any]:
+        """At a steady rate: from publishing each post to the end of its batch."""
+        sent: dict[str, float] = {}
+        began = time.time()
+        while (elapsed := time.time() - began) < STEADY_SECONDS and posts:
+            due = [
+                posts.pop() for _ in range(min(len(posts), int(elapsed * per_second) - len(sent)))
+            ]
+            sent |= {post["id"]: time.time() for post in due}
+            self.publish(events_of(due))
+            time.sleep(0.02)
+        statement = """SELECT post_id, extract(epoch FROM decided_at)::float
+                       FROM standings WHERE post_id = ANY(%s)"""
+        servers.eventually(lambda: len(self.ask(statement, list(sent))) == len(sent), 300)
+        waits = [1000 * (at - sent[id_]) for id_, at in self.ask(statement, list(sent))]
+        return dict(zip(("p50_ms", "p99_ms"), np.percentile(waits, [50, 99]).tolist(), strict=True))
+
+    def memory(self) -> dict[str, Any]:
+        status = Path(f"/proc/{self.worker.pid}/status").read_text()
+        return {"peak_mb": int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024}
 
 
 def run(data: Path, scratch: Path, scale: float) -> Figures:
-    posts = sample_posts(data / "socialnet_v2", round(2 * POSTS * scale))
-    burst, steady = posts[: len(posts) // 2], posts[len(posts) // 2 :]
+    steady = sample_posts(data / "socialnet_v2", 2 * POSTS)
+    burst = [steady.pop() for _ in range(round(POSTS * min(1, scale)))]
     threads = sample_posts(data / "weibo19", round(COMMENTED_POSTS * scale))
     comments = [own | {"post_id": post["id"]} for post in threads for own in post["comments"]]
     random.Random(0).shuffle(comments)
+    images = sorted((data / "weibo19/images").iterdir())[:WAITING_IMAGES]
 
     with servers.tansu(scratch / "broker.log") as (address, _):
-        settings = Settings(home=scratch / "home", kafka=address, ocr="msrd")
-        env = {
-            "RUMORWATCH_HOME": str(settings.home),
-            "RUMORWATCH_KAFKA": address,
-            "RUMORWATCH_OCR": "msrd",
-        }
+        own = {"home": scratch / "home", "kafka": address, "ocr": "msrd"}
+        env = {f"RUMORWATCH_{name.upper()}": str(value) for name, value in own.items()}
+        settings = Settings.model_validate(own)
         with (
             open_database(settings) as database,
             publishing(settings) as publish,
             servers.running([*COMMAND, "worker"], scratch / "worker.log", env) as worker,
         ):
-
-            def ask(statement: str, *values: Any) -> list[Any]:
-                with database.transaction() as cursor:
-                    cursor.execute(statement, values)
-                    return cursor.fetchall()
-
-            def send(records: Sequence[Any]) -> None:
-                publish(
-                    own
-                    for record in records
-                    for own in parse_record(record)
-                    if isinstance(own, Event)
-                )
-
-            def per_second(records: Sequence[Any], counted: str) -> float:
-                total = f"SELECT coalesce({counted}, 0) FROM posts"
-                goal, began = ask(total)[0][0] + len(records), time.perf_counter()
-                send(records)
-                servers.eventually(lambda: ask(total)[0][0] >= goal, 900)
-                return len(records) / (time.perf_counter() - began)
-
-            def memory() -> dict[str, int]:
-                status = Path(f"/proc/{worker.pid}/status").read_text()
-                return {"peak_mb": int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024}
-
-            scored = "count(*) FILTER (WHERE revision > 0)"
-            per_second([post | {"images": [], "comments": []} for post in threads], scored)
-            yield {"after": f"{len(threads)} posts"} | memory()
-            full_rate = per_second(burst, scored)
-            yield {"posts": len(burst), "per_second": full_rate} | memory()
-            yield {
-                "comments": len(comments),
-                "per_second": per_second(comments, "sum(comments_seen)"),
-            } | memory()
-
-            for is_backed_up in (False, True):
-                if is_backed_up:
-                    files = sorted((data / "weibo19/images").iterdir())[:300]
-                    pictured = [
-                        {"id": f"i{n}", "images": [str(own)]} for n, own in enumerate(files)
-                    ]
-                    per_second(pictured, scored)
-                sent, began = {}, time.time()
-                while (elapsed := time.time() - began) < STEADY_SECONDS and steady:
-                    due = [
-                        steady.pop()
-                        for _ in range(min(len(steady), int(elapsed * full_rate / 2) - len(sent)))
-                    ]
-                    sent |= {post["id"]: time.time() for post in due}
-                    send(due)
-                    time.sleep(0.02)
-                # A standing is stamped as its batch ends.
-                statement = """SELECT post_id, extract(epoch FROM decided_at)::float
-                    FROM standings WHERE post_id = ANY(%s)"""
-                servers.eventually(
-                    lambda s=statement, own=sent: len(ask(s, list(own))) == len(own), 300
-                )  # type: ignore[misc]
-                waits = [1000 * (at - sent[id_]) for id_, at in ask(statement, list(sent))]
-                middle, worst = np.percentile(waits, [50, 99]).tolist()
-                yield {
-                    "images_backed_up": is_backed_up,
-                    "p50_ms": middle,
-                    "p99_ms": worst,
-                } | memory()
+            rig = Rig(database, publish, worker)
+            rig.rate([post | {"images": [], "comments": []} for post in threads], SCORED)
+            yield {"after_posts": len(threads)} | rig.memory()
+            full = rig.rate(burst, SCORED)
+            yield {"posts": len(burst), "per_second": full} | rig.memory()
+            commenting = rig.rate(comments, COMMENTED)
+            yield {"comments": len(comments), "per_second": commenting} | rig.memory()
+            servers.eventually(lambda: not rig.ask("SELECT FROM outbox LIMIT 1"), 300)
+            yield {"images_backed_up": False} | rig.waits(steady, full / 2) | rig.memory()
+            rig.rate([{"id": path.stem, "images": [str(path)]} for path in images], SCORED)
+            yield {"images_backed_up": True} | rig.waits(steady, full / 2) | rig.memory()

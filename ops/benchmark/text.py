@@ -24,7 +24,7 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
         per_second = len(posts) / took
         return {"interface": interface, "per_second": per_second, "times_bert": per_second / peer}
 
-    for name, arguments in {"--help": ["--help"], "score, one post": ["score", one]}.items():
+    for name, arguments in {"--help": ["--help"], "score, one post": ["score", str(one)]}.items():
         yield {"cold": name, "seconds": min(command_seconds(*arguments) for _ in range(3))}
     yield rate("score", command_seconds("score", many))
     with Rumorwatch() as watch:

@@ -4,6 +4,7 @@ It is part of the exported graph, so serving treats these weights like any other
 """
 
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ def _movement(logits: Tensor, whole: Tensor) -> Tensor:
 def word_weights(words: Tensor, whole: Tensor, logits_of: Callable[[Tensor], Tensor]) -> Tensor:
     """(1, words), from (1, words, width)."""
     count = words.shape[1]
-    spans: int = torch.sym_min(count, SPANS)
+    spans = cast(int, torch.sym_min(count, SPANS))
     hidden = torch.eq(torch.arange(count) * spans // count, torch.arange(spans)[:, None]).float()
     moved = _movement(logits_of(words * (1 - hidden)[..., None]), whole)
     return shares((moved / hidden.sum(dim=1))[None] @ hidden)
