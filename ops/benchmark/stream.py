@@ -67,7 +67,11 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     steady = sample_posts(data / "socialnet_v2", 2 * POSTS)
     burst = [steady.pop() for _ in range(round(POSTS * min(1, scale)))]
     threads = sample_posts(data / "weibo19", round(COMMENTED_POSTS * scale))
-    comments = [own | {"post_id": post["id"]} for post in threads for own in post["comments"]]
+    comments = [
+        own | {"post_id": post["id"], "id": number}
+        for post in threads
+        for number, own in enumerate(post["comments"])
+    ]
     random.Random(0).shuffle(comments)
     images = sorted((data / "weibo19/images").iterdir())[:WAITING_IMAGES]
 
