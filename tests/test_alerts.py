@@ -86,10 +86,11 @@ def test_past_the_rate_cap_alerts_wait_and_one_summary_says_so(new_pipeline, ale
 
 
 @settings(max_examples=12)
-@given(st.randoms())
+@given(st.integers())
 def test_whatever_happens_every_alerting_post_is_covered_and_nothing_else(
-    pipeline, query, alerts, dice
+    pipeline, query, alerts, seed
 ):
+    dice = random.Random(seed)
     query(
         "TRUNCATE posts, verdicts, attention_maps, standings, clusters, cluster_keys, alerts, "
         "outbox, rulings"
