@@ -20,6 +20,7 @@ import faust
 from streams import health
 from streams.broker import addresses, tls_context, topic_name
 from streams.decoding import KafkaRecord
+from streams.gathering import PACES, gathered
 from streams.intake import Intake
 from streams.progress import Progress
 from streams.retry import stopping
@@ -30,9 +31,8 @@ from workers.store.outbox import Topic
 log = logging.getLogger(__name__)
 
 ROLES = {"text": (Topic.POSTS, Topic.COMMENTS), "images": (Topic.IMAGES,)}
-BATCH_SIZES = {Topic.POSTS: 250, Topic.COMMENTS: 2000, Topic.IMAGES: 32}
-BATCH_SECONDS = 0.05
 STOP_SECONDS = 20
+FAUSTS_BUFFER = 1000
 
 
 def run_agents(settings: Settings, intake: Intake, role: str) -> None:
@@ -94,7 +94,7 @@ def _build_app(settings: Settings, role: str, agent: Callable[..., Any]) -> faus
         broker_session_timeout=10,
         broker_heartbeat_interval=2,
         broker_commit_interval=1,
-        stream_buffer_maxsize=2 * max(BATCH_SIZES[topic] for topic in topics),
+        stream_buffer_maxsize=min(FAUSTS_BUFFER, 2 * sum(PACES[own].records for own in topics)),
         stream_recovery_delay=0,
         # Faust takes a partition that waits its turn in a backlog for a hung agent, and says so.
         stream_processing_timeout=24 * 3600,
@@ -129,7 +129,7 @@ async def _agent(
         with health.busy(f"a batch of {topic}"):
             intake.take(records)
 
-    async for events in stream.noack().noack_take(BATCH_SIZES[topic], within=BATCH_SECONDS):
+    async for events in gathered(stream.noack().events(), PACES[topic], _size):
         messages = [event.message for event in events]
         records = [
             KafkaRecord(topic, m.partition, m.offset, m.key, m.value, m.timestamp) for m in messages
@@ -148,3 +148,7 @@ async def _agent(
         progress.next_offsets |= {message.tp: message.offset + 1 for message in messages}
         for event in events:
             await stream.ack(event)
+
+
+def _size(event: Any) -> int:
+    return len(event.message.value or b"")

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import gc
 import logging
 import signal
 import sys
@@ -25,6 +26,8 @@ for commands in (streaming, offline, bank, learning, training, users, operations
 
 def main() -> None:
     start_logging()
+    # A batch makes a million small objects and few cycles. Python would look after every 700.
+    gc.set_threshold(100_000)
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Leave through every `finally`, so that the last command out stops the private Postgres.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ FILES = (VOCABULARY, EMBEDDINGS, TOKENIZER, TEXT_ENCODER)
 # A mean over pieces counts this many more, which say nothing. So a few words cannot be sure.
 SHORTEST = 4
 # So that a new comment or image does not encode its post again.
-REMEMBERED_TEXTS = 30_000
+REMEMBERED_TEXTS = 20_000
 
 NOTHING = np.empty(0)
 
@@ -113,7 +114,7 @@ def text_leanings(ids: Sequence[int], states: Array, tables: Mapping[str, Array]
 
 
 def padded(rows: Sequence[Sequence[int]]) -> Array:
-    table = np.full((len(rows), max(map(len, rows))), PADDING, np.int64)
-    for line, row in zip(table, rows, strict=True):
-        line[: len(row)] = row
+    lengths = np.array([*map(len, rows)])
+    table = np.full((len(rows), lengths.max()), PADDING, np.int64)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = np.fromiter(chain(*rows), np.int64)
     return table

@@ -1,6 +1,7 @@
 """A graph's weights, put back on the words, lines, comments and images that they belong to."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from workers.images.analysis import GRID
 from workers.network import Array
 from workers.scoring.bundle import Prediction
 from workers.scoring.evidence import Evidence
-from workers.scoring.reading import Reading, comment_words
-from workers.scoring.words import Lexicon, Word
-from workers.verdict import CommentWeight, Explanation, ImageGrid, LineWeight, WordWeight
+from workers.scoring.reading import Reading, cut_comment
+from workers.scoring.words import Lexicon
+from workers.verdict import Explanation, LineWeight
 
 # With these, the largest verdict still fits in a Kafka message of 1 MB.
 EXPLAINED_WORDS = 64
@@ -18,30 +19,34 @@ EXPLAINED_LINES = 32
 EXPLAINED_CHARACTERS = 500
 COMMENTS_WITH_HEAT = 5
 
+Fields = dict[str, Any]
+"""Of a part of an explanation. There are a hundred, and one validation makes them all sooner."""
+
 
 def explain(
     evidence: Evidence, reading: Reading, lexicon: Lexicon, images: list[int], seen: Prediction
 ) -> Explanation:
     """`images` are the places of those that the graph saw."""
     grids = seen.region_weights.astype(float).round(4).reshape(-1, GRID, GRID).tolist()
-    return Explanation(
-        words=_word_weights(evidence.text, reading.message, seen.word_weights),
-        ocr_lines=_line_weights(reading, seen.word_weights[len(reading.message) :]),
-        comments=_comment_weights(evidence, reading, lexicon, seen),
-        images=[ImageGrid(image=at, grid=grid) for at, grid in zip(images, grids, strict=True)],
+    return Explanation.model_validate(
+        {
+            "words": _word_weights(evidence.text, reading.message, seen.word_weights),
+            "ocr_lines": _line_weights(reading, seen.word_weights[len(reading.message) :]),
+            "comments": _comment_weights(evidence, reading, lexicon, seen),
+            "images": [{"image": at, "grid": grid} for at, grid in zip(images, grids, strict=True)],
+        }
     )
 
 
-def _word_weights(text: str, words: Sequence[Word], weights: Array) -> list[WordWeight]:
-    weights = weights[: len(words)].astype(float).round(4)
-    heaviest = np.argsort(-weights, kind="stable")[:EXPLAINED_WORDS]
-    rounded = weights.tolist()
-    explained = []
-    for index in np.sort(heaviest[weights[heaviest] > 0]).tolist():
-        _, start, end, _ = words[index]
-        word = text[start:end][:EXPLAINED_CHARACTERS]
-        explained.append(WordWeight(start=start, end=end, text=word, weight=rounded[index]))
-    return explained
+def _word_weights(text: str, spans: Sequence[tuple[int, int]], weights: Array) -> list[Fields]:
+    weights = weights[: len(spans)].astype(float).round(4)
+    if len(weights) > EXPLAINED_WORDS:
+        weights[np.argsort(-weights, kind="stable")[EXPLAINED_WORDS:]] = 0
+    return [
+        {"start": start, "end": end, "text": text[start:end][:EXPLAINED_CHARACTERS], "weight": own}
+        for (start, end), own in zip(spans, weights.tolist(), strict=True)
+        if own > 0
+    ]
 
 
 def _line_weights(reading: Reading, weights: Array) -> list[LineWeight]:
@@ -57,15 +62,15 @@ def _line_weights(reading: Reading, weights: Array) -> list[LineWeight]:
 
 def _comment_weights(
     evidence: Evidence, reading: Reading, lexicon: Lexicon, seen: Prediction
-) -> list[CommentWeight]:
+) -> list[Fields]:
     weights = seen.comment_weights.astype(float).round(4).tolist()
-    comments = [
-        CommentWeight(id=id_, weight=weight, words=[])
+    comments: list[Fields] = [
+        {"id": id_, "weight": weight, "words": []}
         for id_, weight in zip(reading.comments, weights, strict=True)
     ]
     if seen.comment_word_weights.size:
         texts = {comment.id: comment.text for comment in evidence.comments}
         for at in np.argsort(-seen.comment_weights, kind="stable")[:COMMENTS_WITH_HEAT].tolist():
-            text, heat = texts[comments[at].id], seen.comment_word_weights[at]
-            comments[at].words = _word_weights(text, comment_words(text, lexicon), heat)
+            text, heat = texts[comments[at]["id"]], seen.comment_word_weights[at]
+            comments[at]["words"] = _word_weights(text, cut_comment(text, lexicon).spans(), heat)
     return comments

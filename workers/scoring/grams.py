@@ -25,10 +25,12 @@ def buckets_of(ids: Array) -> Array:
 
 def features_of(buckets: Array, rarity: Array) -> Array:
     """Alike in shape. A gram counts once however often it comes, and all have length 1 together."""
-    distinct, places, counts = np.unique(buckets, return_inverse=True, return_counts=True)
+    is_gram, features = buckets > 0, np.zeros(buckets.shape, np.float32)
+    distinct, places, counts = np.unique(buckets[is_gram], return_inverse=True, return_counts=True)
     values = rarity[distinct].astype(np.float32)
     values /= counts * max(float(np.linalg.norm(values)), 1e-6)
-    return np.asarray(values[places].reshape(buckets.shape))
+    features[is_gram] = values[places]
+    return features
 
 
 def leanings(ids: Array, table: Array) -> Array:

@@ -1,9 +1,11 @@
 """Evidence to word ids. Training and serving both read posts through this."""
 
-from collections.abc import Collection
+from array import array
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from workers.images.analysis import Line
 from workers.limits import MAX_TEXT_CHARACTERS
@@ -17,9 +19,28 @@ TEXT_WINDOW = 256
 OCR_WINDOW = 128
 MAX_COMMENT_WORDS = 24
 COMMENT_CHARACTERS = 400
-REMEMBERED_COMMENTS = 100_000
+# So that a new comment does not cut its post, and the other comments, into words again.
+REMEMBERED_MESSAGES, REMEMBERED_COMMENTS = 10_000, 100_000
+REMEMBERED_CHARACTERS = 500
 
 IN_TEXT, IN_IMAGE = 1, 2
+
+
+class Cut(NamedTuple):
+    """A text's words, in little memory."""
+
+    ids: tuple[int, ...]
+    bounds: Sequence[int]
+    """Each word's start and end, in turn."""
+
+    @classmethod
+    def of(cls, words: Iterable[Word]) -> "Cut":
+        words = list(words)
+        bounds = array("I", [bound for word in words for bound in (word.start, word.end)])
+        return cls(tuple(word.id for word in words), bounds)
+
+    def spans(self) -> list[tuple[int, int]]:
+        return list(zip(self.bounds[::2], self.bounds[1::2], strict=True))
 
 
 @dataclass(frozen=True)
@@ -27,7 +48,8 @@ class Reading:
     """By default, of a post without words. One unknown word then stands for its text."""
 
     language: str | None = None
-    message: list[Word] = field(default_factory=list)
+    message: list[tuple[int, int]] = field(default_factory=list)
+    """Where each of its words is."""
     ocr: list[tuple[int, Line]] = field(default_factory=list)
     """For each word after the message's, the image and the line that it is from."""
     ids: list[int] = field(default_factory=lambda: [UNKNOWN])
@@ -60,8 +82,9 @@ def _overlapping(places: range, size: int) -> list[range]:
 def read(evidence: Evidence, lexicon: Lexicon, uses: Collection[Modality]) -> Reading:
     """With no message, the OCR text stands as the text, also for a model that uses no OCR."""
     lines = [(at, line) for at, analysis in evidence.analyses().items() for line in analysis.lines]
-    language = language_of(evidence.text)
-    message = list(lexicon.split(evidence.text)) if language and "text" in uses else []
+    is_short = len(evidence.text) <= REMEMBERED_CHARACTERS
+    language, cut = (_short_message if is_short else _message)(evidence.text, lexicon)
+    message = cut.spans() if language and "text" in uses else []
     language = language or language_of("\n".join(line.text for _, line in lines))
     if "ocr" not in uses and (message or "text" not in uses):
         lines = []
@@ -70,7 +93,7 @@ def read(evidence: Evidence, lexicon: Lexicon, uses: Collection[Modality]) -> Re
     comments = {
         comment.id: ids
         for comment in (evidence.comments if "comments" in uses else ())
-        if (ids := _comment_ids(comment.text[:COMMENT_CHARACTERS], lexicon))
+        if (ids := cut_comment(comment.text, lexicon).ids)
     }
     if not message and not ocr:
         return Reading(language, comments=comments)
@@ -78,16 +101,23 @@ def read(evidence: Evidence, lexicon: Lexicon, uses: Collection[Modality]) -> Re
         language=language,
         message=message,
         ocr=[place for _, place in ocr],
-        ids=[word.id for word in message + [word for word, _ in ocr]],
+        ids=[*cut.ids[: len(message)], *(word.id for word, _ in ocr)],
         kinds=[IN_TEXT] * len(message) + [IN_IMAGE if message else IN_TEXT] * len(ocr),
         comments=comments,
     )
 
 
-def comment_words(text: str, lexicon: Lexicon) -> list[Word]:
-    return list(islice(lexicon.split(text[:COMMENT_CHARACTERS]), MAX_COMMENT_WORDS))
+def _message(text: str, lexicon: Lexicon) -> tuple[str | None, Cut]:
+    return language_of(text), Cut.of(lexicon.split(text))
+
+
+_short_message = lru_cache(REMEMBERED_MESSAGES)(_message)
+
+
+def cut_comment(text: str, lexicon: Lexicon) -> Cut:
+    return _comment(text[:COMMENT_CHARACTERS], lexicon)
 
 
 @lru_cache(REMEMBERED_COMMENTS)
-def _comment_ids(text: str, lexicon: Lexicon) -> tuple[int, ...]:
-    return tuple(word.id for word in comment_words(text, lexicon))
+def _comment(text: str, lexicon: Lexicon) -> Cut:
+    return Cut.of(islice(lexicon.split(text), MAX_COMMENT_WORDS))
