@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 ROLES = {"text": (Topic.POSTS, Topic.COMMENTS), "images": (Topic.IMAGES,)}
 STOP_SECONDS = 20
 FAUSTS_BUFFER = 1000
+FETCH_MILLISECONDS = 50
 
 
 def run_agents(settings: Settings, intake: Intake, role: str) -> None:
@@ -41,7 +42,7 @@ def run_agents(settings: Settings, intake: Intake, role: str) -> None:
     async def run() -> None:
         gave_up, progress = asyncio.Event(), Progress(settings, role, ROLES[role])
         app = _build_app(settings, role, partial(_agent, intake, progress, gave_up))
-        starting = asyncio.create_task(app.start())
+        starting = asyncio.create_task(_start(app))
         try:
             while not (stopping.is_set() or app.should_stop or app.crashed):
                 await asyncio.sleep(0.1)
@@ -63,6 +64,12 @@ def run_agents(settings: Settings, intake: Intake, role: str) -> None:
             loop.run_until_complete(run())
     finally:
         loop.set_exception_handler(lambda *_: None)  # Of those tasks, as the process ends.
+
+
+async def _start(app: Any) -> None:
+    await app.start()
+    # Faust has no setting for this, and its 1.5 s fetch of idle partitions holds up the busy ones.
+    app.consumer._thread._consumer._fetcher._fetch_max_wait_ms = FETCH_MILLISECONDS
 
 
 async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:

@@ -12,8 +12,12 @@ from safetensors.torch import load_file
 from training.text_encoder import BERTS, load_pretrained
 from workers.images.decode import decode
 from workers.images.encoder import ARCHITECTURES
+from workers.network import CORES
+from workers.runtimes import cpu  # noqa: F401  It keeps the peer's OpenVINO from reporting usage.
 
 PPOCR_FOLDER = Path(rapidocr.__file__).with_name("models")
+
+torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says, as the product does.
 
 
 def rapid_ocr(on_openvino: bool = False) -> Callable[[Path], str]:

@@ -36,8 +36,9 @@ class Rig:
     def rate(self, records: Sequence[Any], counted: str) -> float:
         """From the first being published until the store has counted the last."""
         total = f"SELECT coalesce({counted}, 0) FROM posts"
+        events = list(events_of(records))
         goal, began = self.ask(total)[0][0] + len(records), time.perf_counter()
-        self.publish(events_of(records))
+        self.publish(events)
         servers.eventually(lambda: self.ask(total)[0][0] >= goal, 900)
         return len(records) / (time.perf_counter() - began)
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import ctypes
 import gc
 import logging
 import signal
@@ -10,6 +11,8 @@ import typer
 from rumorwatch.cli import bank, learning, offline, operations, streaming, training, users
 from rumorwatch.cli.terminal import start_logging
 from workers.errors import RefusedError, ServiceDownError, SetupError, UnknownFileError
+
+M_MMAP_THRESHOLD = -3
 
 app = typer.Typer(
     help="Streaming rumor moderation for posts, their images and their comments.",
@@ -24,10 +27,16 @@ for commands in (streaming, offline, bank, learning, training, users, operations
     app.add_typer(commands.app)
 
 
-def main() -> None:
-    start_logging()
+def _tune_memory() -> None:
     # A batch makes a million small objects and few cycles. Python would look after every 700.
     gc.set_threshold(100_000)
+    if sys.platform == "linux":  # Or each thread's heap keeps the largest image that it has held.
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**21)
+
+
+def main() -> None:
+    start_logging()
+    _tune_memory()
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Leave through every `finally`, so that the last command out stops the private Postgres.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

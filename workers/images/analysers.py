@@ -4,14 +4,13 @@ import asyncio
 import logging
 import os
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
 
 from workers.errors import BadImageError, ServiceDownError
 from workers.images.analysis import ImageAnalysis, ModelNames, digest_of
-from workers.network import CORES
+from workers.network import CORES, image_threads
 from workers.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ class LocalAnalyser:
         from workers.images.catalogue import load_image_models
 
         self._models = load_image_models(settings, encoder)
-        self._threads = ThreadPoolExecutor(CORES + 1, "image")
+        self._threads = image_threads(CORES + 1, "image")
 
     async def names(self) -> ModelNames:
         return self._models.names

@@ -12,7 +12,7 @@ from workers import hub
 from workers.errors import SetupError
 from workers.images import encoder_graphs
 from workers.images.encoder_graphs import SIDE
-from workers.network import Array, Network
+from workers.network import Array, load_network
 
 WEIGHTS = "model.safetensors"
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -64,7 +64,7 @@ class LocalEncoder:
                 graph = architecture.graph({key: file.get_tensor(key) for key in wanted})
         except Exception as error:  # A missing layer, or safetensors' own error.
             raise SetupError(f"{path} is not a {architecture.title}: {error!r}") from error
-        self._network = Network(graph)
+        self._network = load_network(graph)
 
     def encode(self, images: Sequence[Array]) -> list[Array]:
         outputs = self._network([prepare(image) for image in images])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnx
 
-from workers.network import Array, Network
+from workers.network import Array, load_network
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.lines import clockwise, grow, quad_size, resize, shared_area
 from workers.ocr.spelling import Speller
@@ -51,7 +51,7 @@ class MsrdLocator(MapLocator):
     max_enlargement = 2
 
     def __init__(self, graph: Path) -> None:
-        super().__init__(Network(graph.read_bytes()))
+        super().__init__(load_network(graph.read_bytes()))
 
     def prepare(self, image: Array) -> Array:
         return page_tensor(image)
@@ -131,7 +131,7 @@ class MsrdRecognizer(CtcRecognizer):
     def __init__(self, graph: Path) -> None:
         model = onnx.load(graph)
         alphabet = next(entry.value for entry in model.metadata_props if entry.key == "alphabet")
-        super().__init__(Network(model.SerializeToString()), alphabet)
+        super().__init__(load_network(model.SerializeToString()), alphabet)
         self._speller = Speller(graph.with_name(PAIRS_FILE))
 
     def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:

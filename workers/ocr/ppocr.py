@@ -10,7 +10,7 @@ import yaml
 
 from workers import hub
 from workers.errors import SetupError
-from workers.network import Array, Network
+from workers.network import Array, load_network
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.lines import clockwise, grow, resize
 
@@ -65,7 +65,7 @@ class PpocrLocator(MapLocator):
     max_enlargement = 4
 
     def __init__(self, graph: Path) -> None:
-        super().__init__(Network(graph.read_bytes()))
+        super().__init__(load_network(graph.read_bytes()))
 
     def prepare(self, image: Array) -> Array:
         return _signed_bgr(image)
@@ -98,7 +98,7 @@ class PpocrRecognizer(CtcRecognizer):
     def __init__(self, graph: Path) -> None:
         model = onnx.load(graph)
         alphabet = [*_alphabet(model, graph), " "]
-        super().__init__(Network(_with_best_class(model).SerializeToString()), alphabet)
+        super().__init__(load_network(_with_best_class(model).SerializeToString()), alphabet)
 
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
