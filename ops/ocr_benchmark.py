@@ -4,25 +4,21 @@ A folder with labels.jsonl is scored and timed. Any other folder's images are on
 """
 
 import json
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import rapidocr
 import typer
-from PIL import Image
 
-from training.ocr.evaluate import LineReader, PageReader, measure, readers, stopwatch
-from workers.images.analysis import Line
-from workers.images.decode import decode
+from ops.benchmark import peers
+from ops.benchmark.timing import images_in
+from training.ocr.evaluate import PageReader, measure, readers, stopwatch
 
 PEER = "RapidOCR"
 
 
 def main(folders: list[Path], engine: list[str] = ["msrd"]) -> None:  # noqa: B006
     """Print one JSON line for each folder and engine."""
-    engines = [(PEER, *_peer()), *map(readers, engine)]
+    engines = [(PEER, peers.rapid_ocr(), peers.rapid_ocr_of_lines()), *map(readers, engine)]
     for folder in folders:
         peer: dict[str, Any] = {}
         for name, read_page, read_line in engines:
@@ -38,27 +34,8 @@ def main(folders: list[Path], engine: list[str] = ["msrd"]) -> None:  # noqa: B0
             print(json.dumps({"set": folder.name, "engine": name} | figures | ratios), flush=True)
 
 
-def _peer() -> tuple[PageReader, LineReader]:
-    # Two, since a call's options stay set for later calls.
-    pages, crops = (rapidocr.RapidOCR(params={"Global.log_level": "critical"}) for _ in range(2))
-    read_crop = partial(crops, use_det=False, use_cls=False)
-
-    def read_page(encoded: bytes) -> Sequence[Line]:
-        result = pages(decode(encoded)[..., ::-1].copy())
-        if not getattr(result, "txts", None):
-            return []
-        return [
-            Line(quad=box.round().astype(int).tolist(), text=text, confidence=score)
-            for box, text, score in zip(result.boxes, result.txts, result.scores, strict=True)
-        ]
-
-    return read_page, lambda encoded: "".join(read_crop(decode(encoded)[..., ::-1].copy()).txts)
-
-
 def _time(folder: Path, read_page: PageReader) -> dict[str, Any]:
-    paths = sorted(
-        path for path in folder.iterdir() if path.suffix in Image.registered_extensions()
-    )
+    paths = images_in(folder)
     times = stopwatch()
     characters = sum(len(line.text) for path in paths for line in read_page(path.read_bytes()))
     return {"images": len(paths), "characters_read": characters, **times(len(paths))}

@@ -14,6 +14,7 @@ from streams.relay import analyse_once, keep_draining, relay_once
 from streams.retry import stopping, until_done
 from workers import upkeep
 from workers.errors import ServiceDownError
+from workers.network import text_comes_first
 from workers.pipeline import Pipeline
 from workers.store.outbox import KAFKA_TOPICS, Topic
 from workers.sweeping import sweep
@@ -30,6 +31,7 @@ def pipeline_services(pipeline: Pipeline, roles: Collection[str]) -> list[Servic
     """The upkeep and the webhook. With a broker, the agents and the relay; else the image work."""
     settings, intake = pipeline.settings, Intake(pipeline)
     if "images" in roles:
+        text_comes_first.set()
         pipeline.images.start()
     services: list[Service] = [
         partial(keep_draining, "the timers", partial(_timers, pipeline), 1),

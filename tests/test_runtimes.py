@@ -1,15 +1,16 @@
 """The GPU's graphs and batches, run on the processor, beside the processor's own."""
 
 import os
+import sys
 import threading
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
 
 from tests.samples import IMAGES, encoded, page
 from workers.images.catalogue import load_image_models
-from workers.network import IMAGE_NICENESS, has_cuda
+from workers.network import IMAGE_NICENESS, has_cuda, image_threads
 from workers.settings import Settings
 
 
@@ -34,11 +35,14 @@ def test_half_precision_batches_give_what_the_processor_gives(engine, ppocr_fold
             assert np.corrcoef(means)[0, 1] > 0.99
 
 
-def test_image_networks_run_at_low_priority(image_models):
-    image_models.analyse([encoded(page(["Closed"]))])
-    runners = [own for own in threading.enumerate() if own.name.startswith("network")]
-    if not Path("/proc/self/task").exists():
-        pytest.skip("only Linux gives each thread a priority")
-    assert runners
-    assert all(os.getpriority(os.PRIO_PROCESS, own.native_id) >= IMAGE_NICENESS for own in runners)
-    assert os.getpriority(os.PRIO_PROCESS, 0) < IMAGE_NICENESS
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives each thread a priority")
+def test_image_work_gives_way_only_where_text_comes_first(monkeypatch):
+    def priorities():
+        own = partial(os.getpriority, os.PRIO_PROCESS, 0)
+        with image_threads(1, "image") as pool:
+            return pool.submit(own).result(), own()
+
+    monkeypatch.setattr("workers.network.text_comes_first", flag := threading.Event())
+    usual, _ = priorities()
+    flag.set()
+    assert priorities() == (max(usual, IMAGE_NICENESS), usual)

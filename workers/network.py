@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,10 @@ Array = NDArray[Any]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CUDA = "CUDAExecutionProvider"
-IMAGE_NICENESS = 15
+IMAGE_NICENESS = 10
+
+text_comes_first = threading.Event()
+"""Set before the image models load, by a process in which first verdicts are waited for."""
 
 
 class Network(Protocol):
@@ -42,10 +46,9 @@ def load_network(graph: bytes) -> Network:
 
 
 def image_threads(count: int, name: str) -> ThreadPoolExecutor:
-    """They give way to text, whose first verdict someone is waiting for."""
-
     def give_way() -> None:
-        if sys.platform == "linux":  # Elsewhere this would slow the whole process.
+        # Only Linux gives each thread a priority of its own.
+        if text_comes_first.is_set() and sys.platform == "linux":
             own = os.getpriority(os.PRIO_PROCESS, 0)
             os.setpriority(os.PRIO_PROCESS, 0, max(own, IMAGE_NICENESS))
 

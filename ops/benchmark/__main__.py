@@ -1,6 +1,7 @@
-"""python -m ops.benchmark DATA [--only images|text|stream|store]
+"""python -m ops.benchmark DATA [--only images|device|text|methods|stream|store]
 
-DATA holds original_images, ocr_mtwi, socialnet_v2 and weibo19. Each figure is a line of JSON.
+DATA holds original_images, ocr_mtwi, socialnet_v2, twitter15 and weibo19, and in `bundles` the work
+folder of ops.compare_methods. Each figure is a line of JSON.
 """
 
 import json
@@ -10,9 +11,12 @@ from typing import Annotated
 
 import typer
 
-from ops.benchmark import images, store, stream, text
+from ops.benchmark import device, images, methods, store, stream, text
 
-PARTS = {"images": images.run, "text": text.run, "stream": stream.run, "store": store.run}
+PARTS = {
+    part.__name__.rpartition(".")[2]: part.run
+    for part in (images, device, text, methods, stream, store)
+}
 
 
 def main(

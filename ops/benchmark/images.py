@@ -1,69 +1,92 @@
 """Posts with distinct images and comments, through everything, with the peer's own OCR weights."""
 
-import random
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from ops import servers
 from ops.benchmark import peers
-from ops.benchmark.timing import Figures, sample_posts, seconds
+from ops.benchmark.timing import (
+    Figures,
+    command_seconds,
+    sample_images,
+    sample_posts,
+    seconds,
+    written,
+)
 from ops.made_up import events_of
-from training.ocr.evaluate import comparable
+from training.ocr.evaluate import LineReader, PageReader, comparable, measure, readers
+from workers.images.analysis import joined_text
+from workers.images.decode import decode
 from workers.pipeline import open_pipeline
 from workers.settings import Settings
 
-POSTS = 150
+POSTS, LABELLED = 150, 100
+ENGINES = {"ppocr": str(peers.PPOCR_FOLDER), "msrd": "msrd"}
 
 
 def run(data: Path, scratch: Path, scale: float) -> Figures:
-    files = sorted(data.glob("original_images/*"))
-    files = [path for path in files if path.suffix in Image.registered_extensions()]
-    warm_up, *files = random.Random(0).sample(files, min(len(files), round(POSTS * scale) + 1))
+    warm_up, *files = sample_images(data, round(POSTS * scale) + 1)
     first, *posts = (
         post | {"images": [str(path)]}
         for post, path in zip(
-            sample_posts(data / "weibo19", POSTS), [warm_up, *files], strict=False
+            sample_posts(data / "weibo19", len(files) + 1), [warm_up, *files], strict=True
         )
     )
 
-    def per_image(read: Callable[[Path], Any]) -> tuple[float, list[Any]]:
-        read(warm_up)
+    def per_image(read: Callable[[bytes], Any]) -> tuple[float, list[Any]]:
+        read(warm_up.read_bytes())
         results: list[Any] = []
-        return seconds(lambda: results.extend(map(read, files))) / len(files), results
+        took = seconds(lambda: results.extend(read(path.read_bytes()) for path in files))
+        return took / len(files), results
 
-    default, texts = per_image(peers.rapid_ocr())
+    def character_f1(read_page: PageReader, read_line: LineReader) -> float:
+        figures = measure(data / "ocr_mtwi", read_page, read_line, round(LABELLED * scale))
+        return float(figures["character_f1"])
+
+    default, pages = per_image(rapid := peers.rapid_ocr())
     openvino, _ = per_image(peers.rapid_ocr(on_openvino=True))
     encoding, _ = per_image(peers.resnet50())
-    bert = peers.bert_base()
+    bert, texts = peers.bert_base(), [joined_text(lines) for lines in pages]
     reading = seconds(lambda: [bert(p["text"] + t) for p, t in zip(posts, texts, strict=True)])
     rivals = {"rapidocr": default, "rapidocr_openvino": openvino}
     rivals["assembled"] = default + encoding + reading / len(files)
     yield {"posts": len(posts)} | {f"{name}_ms": 1000 * own for name, own in rivals.items()}
+    yield {"engine": "rapidocr", "mtwi_f1": character_f1(rapid, peers.rapid_ocr_of_lines())}
+    for name, choice in ENGINES.items():
+        yield {"engine": name, "mtwi_f1": character_f1(*readers(choice)[1:])}
+
+    def speed(product: str, took: float) -> dict[str, Any]:
+        ratios = {f"times_{rival}": own * len(posts) / took for rival, own in rivals.items()}
+        return {"product": product, "ms": 1000 * took / len(posts)} | ratios
+
+    is_whole = [max(decode(path.read_bytes()).shape) <= peers.LONGEST_SIDE for path in files]
 
     def through_everything(name: str, **settings: Any) -> dict[str, Any]:
-        with (
-            open_pipeline(Settings(home=scratch / name, **settings)) as pipeline,
-            closing(pipeline),
-        ):
+        with open_pipeline(Settings(home=scratch / name, **settings)) as pipeline:
             pipeline.take_history(events_of([first]), may_alert=True)
             verdicts: list[Any] = []
             took = seconds(lambda: verdicts.extend(pipeline.take_history(events_of(posts), True)))
         read = {verdict.post_id: verdict.ocr_text for verdict in verdicts}
-        agreement = _character_f1([read[post["id"]] for post in posts], texts)
-        ratios = {f"times_{rival}": own * len(posts) / took for rival, own in rivals.items()}
-        return {"product": name, "ms": 1000 * took / len(posts), "agreement": agreement} | ratios
+        pairs = [(read[post["id"]], text) for post, text in zip(posts, texts, strict=True)]
+        unshrunk = (pair for pair, whole in zip(pairs, is_whole, strict=True) if whole)
+        agreements = {"agreement": _agreement(pairs), "where_not_shrunk": _agreement(unshrunk)}
+        return speed(name, took) | agreements
 
-    yield through_everything("ppocr", ocr=str(peers.PPOCR_FOLDER))
-    yield through_everything("msrd", ocr="msrd")
+    for name, choice in ENGINES.items():
+        yield through_everything(name, ocr=choice)
     with servers.triton(scratch / "triton.log", {"RUMORWATCH_OCR": "msrd"}) as (address, _):
         yield through_everything("msrd on triton", triton=address)
 
+    env = {"RUMORWATCH_OCR": "msrd"}
+    one, many = written(scratch / "one.jsonl", [first]), written(scratch / "many.jsonl", posts)
+    for command, small, large in (("ocr", warm_up, files), ("score", one, [many])):
+        yield {"cold": f"{command}, one image", "seconds": command_seconds(command, small, env=env)}
+        yield speed(f"{command} with msrd", command_seconds(command, *large, env=env))
 
-def _character_f1(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    bags = [[Counter(comparable(text)) for text in pair] for pair in zip(ours, theirs, strict=True)]
+
+def _agreement(pairs: Iterable[tuple[str, str]]) -> float:
+    """Character F1, over each image's bag of characters."""
+    bags = [[Counter(comparable(text)) for text in pair] for pair in pairs]
     return 2 * sum((a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags)

@@ -1,7 +1,9 @@
 """What a user would assemble from the best libraries, a post at a time."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import rapidocr
 import torch
@@ -9,30 +11,48 @@ import torchvision
 from PIL import Image
 from safetensors.torch import load_file
 
+from training.ocr.evaluate import LineReader, PageReader
 from training.text_encoder import BERTS, load_pretrained
+from workers.images.analysis import Line
 from workers.images.decode import decode
 from workers.images.encoder import ARCHITECTURES
 from workers.network import CORES
 from workers.runtimes import cpu  # noqa: F401  It keeps the peer's OpenVINO from reporting usage.
 
 PPOCR_FOLDER = Path(rapidocr.__file__).with_name("models")
+LONGEST_SIDE = 2000
+"""RapidOCR shrinks a longer image to this, which blurs a long screenshot's text."""
 
 torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says, as the product does.
 
 
-def rapid_ocr(on_openvino: bool = False) -> Callable[[Path], str]:
+def _rapid_ocr(on_openvino: bool = False) -> Callable[..., Any]:
     engines = {
         f"{part}.engine_type": rapidocr.EngineType.OPENVINO for part in ("Det", "Cls", "Rec")
     }
     reader = rapidocr.RapidOCR(
         params={"Global.log_level": "critical"} | (engines if on_openvino else {})
     )
+    return lambda encoded, **options: reader(decode(encoded)[..., ::-1].copy(), **options)
 
-    def read(path: Path) -> str:
-        result = reader(decode(path.read_bytes())[..., ::-1].copy())
-        return "\n".join(getattr(result, "txts", None) or ())
+
+def rapid_ocr(on_openvino: bool = False) -> PageReader:
+    reader = _rapid_ocr(on_openvino)
+
+    def read(encoded: bytes) -> list[Line]:
+        if not getattr(result := reader(encoded), "txts", None):
+            return []
+        return [
+            Line(quad=box.round().astype(int).tolist(), text=text, confidence=score)
+            for box, text, score in zip(result.boxes, result.txts, result.scores, strict=True)
+        ]
 
     return read
+
+
+def rapid_ocr_of_lines() -> LineReader:
+    reader = _rapid_ocr()
+    return lambda encoded: "".join(reader(encoded, use_det=False, use_cls=False).txts)
 
 
 def bert_base() -> Callable[[str], object]:
@@ -42,11 +62,11 @@ def bert_base() -> Callable[[str], object]:
     )
 
 
-def resnet50() -> Callable[[Path], object]:
+def resnet50() -> Callable[[bytes], object]:
     """timm's weights, in torchvision's network of the same shape."""
     network = torchvision.models.resnet50().eval()
     network.load_state_dict(load_file(ARCHITECTURES["resnet50"].download()))
     prepare = torchvision.models.ResNet50_Weights.IMAGENET1K_V1.transforms()
     return torch.inference_mode()(
-        lambda path: network(prepare(Image.open(path).convert("RGB"))[None])
+        lambda encoded: network(prepare(Image.open(io.BytesIO(encoded)).convert("RGB"))[None])
     )

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from workers.readers.rows import rows_of
 
 COMMAND = [sys.executable, "-m", "rumorwatch"]
@@ -34,6 +36,15 @@ def sample_posts(folder: Path, count: int) -> list[dict[str, Any]]:
     """Distinct ones, since the product remembers what it has encoded."""
     posts = {row["text"]: row for _, row in rows_of(next(folder.glob("posts.*")))}
     return random.Random(0).sample(list(posts.values()), min(count, len(posts)))
+
+
+def images_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in Image.registered_extensions())
+
+
+def sample_images(data: Path, count: int) -> list[Path]:
+    files = images_in(data / "original_images")
+    return random.Random(0).sample(files, min(count, len(files)))
 
 
 def written(path: Path, records: Iterable[Any]) -> Path:

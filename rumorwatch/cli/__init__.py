@@ -27,16 +27,19 @@ for commands in (streaming, offline, bank, learning, training, users, operations
     app.add_typer(commands.app)
 
 
-def _tune_memory() -> None:
+def _tune_interpreter() -> None:
     # A batch makes a million small objects and few cycles. Python would look after every 700.
     gc.set_threshold(100_000)
+    # A batch of text wants the interpreter back after each query and each network, and by default
+    # would wait 5 ms every time for a thread that is tracing or spelling an image's lines.
+    sys.setswitchinterval(0.0003)
     if sys.platform == "linux":  # Or each thread's heap keeps the largest image that it has held.
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**21)
 
 
 def main() -> None:
     start_logging()
-    _tune_memory()
+    _tune_interpreter()
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Leave through every `finally`, so that the last command out stops the private Postgres.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

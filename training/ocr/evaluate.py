@@ -68,9 +68,11 @@ def readers(choice: str | None) -> tuple[str, PageReader, LineReader]:
     return engine.name, read_page, lambda encoded: recognizer.read([decode(encoded)])[0][0]
 
 
-def measure(folder: Path, read_page: PageReader, read_line: LineReader) -> dict[str, Any]:
+def measure(
+    folder: Path, read_page: PageReader, read_line: LineReader, most: int | None = None
+) -> dict[str, Any]:
     """An image at a time, from encoded bytes."""
-    labels = _labels(folder / "labels.jsonl")
+    labels = _labels(folder / "labels.jsonl")[:most]
     tally: Counter[str] = Counter()
     times = stopwatch()
     for label in track(labels, f"Reading {folder.name}"):
