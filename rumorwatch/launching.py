@@ -10,6 +10,7 @@ from rumorwatch import demo
 from rumorwatch.web import server
 from streams.services import Service, pipeline_services, run_until_stopped
 from workers.pipeline import open_pipeline
+from workers.roles import OWNER
 from workers.settings import Settings, load_settings
 from workers.store import accounts
 from workers.store.database import Database
@@ -69,6 +70,6 @@ def sign_in_link(database: Database, console_url: str, name: str | None) -> str:
     """Good once, for an hour. By default it is the owner's."""
     with database.transaction() as cursor:
         if name is None:
-            accounts.save(cursor, *accounts.OWNER, None)
-        key = accounts.issue(cursor, name or accounts.OWNER.name, "link")
+            accounts.save(cursor, *OWNER, None)
+        key = accounts.issue(cursor, name or OWNER.name, "link")
     return f"{console_url.rstrip('/')}/enter?key={key}"

@@ -136,7 +136,7 @@ async def _agent(
         with health.busy(f"a batch of {topic}"):
             intake.take(records)
 
-    async for events in gathered(stream.noack().events(), PACES[topic], _size):
+    async for events in gathered(stream.noack().events(), PACES[topic], _post_and_size):
         messages = [event.message for event in events]
         records = [
             KafkaRecord(topic, m.partition, m.offset, m.key, m.value, m.timestamp) for m in messages
@@ -157,5 +157,6 @@ async def _agent(
             await stream.ack(event)
 
 
-def _size(event: Any) -> int:
-    return len(event.message.value or b"")
+def _post_and_size(event: Any) -> tuple[object, int]:
+    """A record without a key may be of any post."""
+    return event.message.key or object(), len(event.message.value or b"")

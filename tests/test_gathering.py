@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from streams.gathering import BATCH_BYTES, Pace, gathered
 
 
-def batches_of(source, pace, size_of=lambda _: 1, work_seconds=0.0):
+def batches_of(source, pace, describe=lambda _: (0, 1), work_seconds=0.0):
     async def take():
         batches = []
-        async for batch in gathered(source, pace, size_of):
+        async for batch in gathered(source, pace, describe):
             batches.append(batch)
             await asyncio.sleep(work_seconds)
         return batches
@@ -27,19 +27,21 @@ async def counting(pauses):
 
 @given(st.lists(st.integers(0, 9), max_size=40), st.integers(1, 8))
 def test_every_item_comes_once_in_order_and_no_batch_is_empty_or_too_large(pauses, most):
-    batches = batches_of(counting(pauses), Pace(most, 0))
+    batches = batches_of(counting(pauses), Pace(most, 9, 0))
     assert [item for batch in batches for item in batch] == list(range(len(pauses)))
     assert all(0 < len(batch) <= most for batch in batches)
 
 
 def test_what_comes_during_the_work_makes_one_batch():
-    batches = batches_of(counting([0] + [20] * 9), Pace(100, 0), work_seconds=0.3)
+    batches = batches_of(counting([0] + [20] * 9), Pace(100, 9, 0), work_seconds=0.3)
     assert batches == [[0], list(range(1, 10))]
 
 
-def test_large_records_fill_a_batch_early():
-    batches = batches_of(counting([0] * 6), Pace(100, 0.01), lambda _: BATCH_BYTES // 2)
-    assert batches == [[0, 1], [2, 3], [4, 5]]
+@pytest.mark.parametrize(
+    "describe", [lambda _: ("p", BATCH_BYTES // 2), lambda number: (number, 1)]
+)
+def test_large_records_or_many_posts_fill_a_batch_early(describe):
+    assert batches_of(counting([0] * 6), Pace(100, 2, 0.01), describe) == [[0, 1], [2, 3], [4, 5]]
 
 
 def test_fault_of_the_source_is_raised():
@@ -48,4 +50,4 @@ def test_fault_of_the_source_is_raised():
         raise OSError("gone")
 
     with pytest.raises(OSError, match="gone"):
-        batches_of(breaking(), Pace(5, 0))
+        batches_of(breaking(), Pace(5, 9, 0))

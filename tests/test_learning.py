@@ -9,7 +9,7 @@ from tests.command import rumorwatch
 from tests.samples import FILLER, ORDINARY, RUMOR, events, json_lines, stored, write_records
 from training.datasets import read_data_sets
 from training.default.recipe import Recipe
-from workers import learning, releases
+from workers import calibration, releases
 from workers.errors import RefusedError
 from workers.moderation import Decision, rule
 from workers.scoring.bundle import SHIPPED
@@ -83,7 +83,7 @@ def test_calibrating_gives_the_alerts_asked_for_and_rescoring_raises_none_unaske
     pipeline, alerts, tmp_path
 ):
     with pytest.raises(RefusedError, match="needs 200"):
-        learning.thresholds_from_store(pipeline, None)
+        calibration.thresholds_from_store(pipeline, None)
     dice = random.Random(1)
     posts = [
         own | {"text": "".join(chr(0x4E00 + dice.randrange(900)) for _ in range(12))}
@@ -104,4 +104,4 @@ def test_calibrating_gives_the_alerts_asked_for_and_rescoring_raises_none_unaske
     )
     thresholds = json.loads(rumorwatch("calibrate", "--data", labelled).stdout)
     assert 1 <= alerting() <= 3
-    assert learning.thresholds_from_store(pipeline, None).model_dump() == thresholds
+    assert calibration.thresholds_from_store(pipeline, None).model_dump() == thresholds

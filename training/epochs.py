@@ -25,6 +25,8 @@ class Schedule(NamedTuple):
     patience: int = 3
     weight_decay: float = 0.0
     warm_up_steps: int = 1
+    vector_rate: float | None = None
+    """For word vectors, each of which is seldom seen. None: the learning rate."""
     seed: int = 0
 
 
@@ -38,10 +40,11 @@ def fit(
     checkpoint: Path,
 ) -> None:
     """Leave the model with the weights of its best epoch, each averaged over that epoch's steps."""
-    trainable = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(
-        trainable, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    named = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    trainable, vectors = list(named.values()), [named.pop("vectors")] if "vectors" in named else []
+    rates = schedule.learning_rate, schedule.vector_rate or schedule.learning_rate
+    groups = [{"params": list(named.values())}, {"params": vectors}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     state = load_checkpoint(checkpoint) or {"dev_losses": []}
     losses: list[float] = state["dev_losses"]
     if losses:
@@ -57,7 +60,8 @@ def fit(
         steps = track(batches(examples, schedule.batching, dice), title, count)
         for step, batch in enumerate(steps):
             warmth = min(1, (len(losses) * count + step + 1) / schedule.warm_up_steps)
-            optimizer.param_groups[0]["lr"] = warmth * schedule.learning_rate
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = warmth * rate
             optimizer.zero_grad()
             loss_of(batch).backward(inputs=trainable)  # type: ignore[no-untyped-call]
             optimizer.step()

@@ -7,7 +7,6 @@ stores the evidence, scores, and writes verdicts and outbox rows. Any batch can 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from workers import metrics
@@ -17,31 +16,20 @@ from workers.images.parts import ImageJob
 from workers.images.references import uploaded_digest
 from workers.images.resolver import ImageResolver
 from workers.joining import ANYWHERE, final_evidence
-from workers.judging import Judge, Revision, decide
+from workers.judging import Judge, decide
 from workers.models import Models
-from workers.records import DELETED, Event, Post, PostDeletion, Thread, threads_of
+from workers.records import Event, Post, PostDeletion, Thread, threads_of
 from workers.scoring.scorer import Scorer
 from workers.settings import Settings
-from workers.store import dead_letters, deployment, images, outbox, posts, standings, verdicts
-from workers.store.database import Cursor, Database, open_database
+from workers.settling import Settler
+from workers.store import dead_letters, deployment, images, outbox, posts
+from workers.store.database import Database, open_database
 from workers.store.dead_letters import Letter
-from workers.store.deployment import Deployment
 from workers.store.outbox import Message, Topic
-from workers.store.standings import Standing
-from workers.triage import triage
+from workers.storing import Batch, store_evidence
 from workers.verdict import Verdict
 
 LIVE_LOCK = "hashtext('rumorwatch live')"
-
-
-@dataclass
-class Batch:
-    cursor: Cursor
-    versions: dict[str, str]
-    """Of its posts, which are locked."""
-    deleted: list[str] = field(default_factory=list)
-    written: list[Verdict] = field(default_factory=list)
-    """Filled in as it ends."""
 
 
 class Pipeline:
@@ -55,6 +43,7 @@ class Pipeline:
         self.models, self.alerter = Models(scorer, settings.home), Alerter(settings)
         self.listeners: list[Callable[[Verdict], None]] = []
         self.judge = Judge(self.models)
+        self._settler = Settler(self.judge, self.alerter, bool(settings.kafka))
         self._resolvers: dict[str | None, ImageResolver] = {}
         self._choosing = threading.Lock()
 
@@ -65,7 +54,7 @@ class Pipeline:
         threads = threads_of(events)
         with self.batch(threads, may_alert=True, letters=letters) as batch:
             batch.cursor.execute(f"SELECT pg_advisory_xact_lock_shared({LIVE_LOCK})")
-            waiting = images.waiting(batch.cursor, _store_evidence(batch, threads, source))
+            waiting = images.waiting(batch.cursor, store_evidence(batch, threads, source))
             outbox.add(batch.cursor, [job_message(ImageJob(post_id=id_)) for id_ in waiting])
         return batch.written
 
@@ -96,7 +85,7 @@ class Pipeline:
         named = [image for post in sent for image in post.images if not uploaded_digest(image)]
         outcomes = self.resolve(named, within)
         with self.batch(threads, may_alert) as batch:
-            images.settle(batch.cursor, _store_evidence(batch, threads, source), outcomes)
+            images.settle(batch.cursor, store_evidence(batch, threads, source), outcomes)
         uploads = [ImageJob(post_id=p.id) for p in sent if any(map(uploaded_digest, p.images))]
         return batch.written + (self.take_image_jobs(uploads) if uploads else [])
 
@@ -141,7 +130,7 @@ class Pipeline:
             batch = Batch(cursor, {post_id: versions[post_id] for post_id in ids})
             with metrics.STAGE_SECONDS.labels("store").time():
                 yield batch
-            batch.written = self._settle(batch, deployed, is_quiet)
+            batch.written = self._settler.settle(batch, deployed, is_quiet)
             set_aside = dead_letters.store(cursor, letters)
             outbox.add(cursor, set_aside if self.settings.kafka else [])
         metrics.DEAD_LETTERS.inc(len(set_aside))
@@ -151,30 +140,6 @@ class Pipeline:
                 metrics.SCORES.observe(verdict.score)
             for listener in self.listeners:
                 listener(verdict)
-
-    def _settle(self, batch: Batch, deployed: Deployment, is_quiet: bool) -> list[Verdict]:
-        cursor = batch.cursor
-        states, before = posts.states(cursor, batch.versions), standings.of(cursor, batch.versions)
-        revisions = self.judge.revise(cursor, deployed, states)
-        if is_quiet:
-            revisions = _silenced(cursor, revisions, before)
-        with metrics.STAGE_SECONDS.labels("write").time():
-            verdicts.store_revisions(cursor, [(own.verdict, own.fingerprint) for own in revisions])
-            if self.settings.kafka:  # With no broker nothing would ever take them from the outbox.
-                outbox.add(cursor, [m for own in revisions for m in self._messages(own, before)])
-            woken = [
-                p.id
-                for p in states
-                if p.may_alert and p.id in before and not before[p.id].may_alert
-            ]
-            triage(cursor, self.alerter, before, revisions, woken, batch.deleted)
-        return [own.verdict for own in revisions]
-
-    def _messages(self, revision: Revision, before: Mapping[str, Standing]) -> Iterator[Message]:
-        post, verdict = revision.post, revision.verdict
-        yield Message(Topic.VERDICTS, post.id, verdict.model_dump_json())
-        if post.may_alert and verdict.decision == "review" != _decision(before, post.id):
-            yield self.alerter.review_notice(post, verdict)
 
     def live_scorer(self) -> Scorer:
         with self.database.transaction() as cursor:
@@ -209,45 +174,6 @@ class Pipeline:
 
 def job_message(job: ImageJob) -> Message:
     return Message(Topic.IMAGES, job.post_id, job.model_dump_json(exclude_none=True))
-
-
-def _store_evidence(batch: Batch, threads: Mapping[str, Thread], source: str | None) -> list[str]:
-    """Returns the ids of the posts that came in a version at least as great as the stored one."""
-    cursor, versions = batch.cursor, batch.versions
-    living = {id_: thread for id_, thread in threads.items() if versions[id_] != DELETED}
-    batch.deleted = [id_ for id_, thread in living.items() if isinstance(thread.post, PostDeletion)]
-    if batch.deleted:
-        posts.delete_posts(cursor, batch.deleted)
-        images.unlink(cursor, batch.deleted)
-    remaining = [thread for thread in living.values() if not isinstance(thread.post, PostDeletion)]
-    sent = [thread.post for thread in remaining if isinstance(thread.post, Post)]
-    if current := [post for post in sent if post.version >= versions[post.id]]:
-        posts.store_posts(cursor, [p for p in current if p.version > versions[p.id]], source)
-        images.link(cursor, current)
-    posts.store_comments(cursor, [c for thread in remaining for c in thread.comments.values()])
-    metrics.EVENTS.inc(sum(bool(own.post) + len(own.comments) for own in threads.values()))
-    return [post.id for post in current]
-
-
-def _decision(before: Mapping[str, Standing], post_id: str) -> str | None:
-    return before[post_id].decision if post_id in before else None
-
-
-def _silenced(
-    cursor: Cursor, revisions: list[Revision], before: Mapping[str, Standing]
-) -> list[Revision]:
-    """The posts that have risen become history."""
-    risen = {
-        own.post.id
-        for own in revisions
-        if _decision(before, own.post.id) not in ("alert", own.verdict.decision)
-        and own.verdict.decision in standings.FLAGGED
-    }
-    posts.silence(cursor, list(risen))
-    return [
-        own._replace(post=own.post._replace(may_alert=False)) if own.post.id in risen else own
-        for own in revisions
-    ]
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import typer
 
 from rumorwatch.cli.file_options import Files, reads_files
 from rumorwatch.cli.terminal import MayAlert, emit, finish, stored_pipeline, tell
+from workers.roles import OWNER
 
 if TYPE_CHECKING:
     from workers.readers.files import Reader
@@ -29,7 +30,6 @@ def add(
     """Add the files' posts, and find them among recently stored posts."""
     from rumorwatch.banking import Deposit
     from workers.moderation import add_entries
-    from workers.store.accounts import OWNER
     from workers.sweeping import sweep
 
     paths, added = reader.files(files), set()
@@ -58,7 +58,6 @@ def list_entries() -> None:
 def remove(ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
     """Remove entries, and judge again the posts that rested on them."""
     from workers.moderation import remove_entries
-    from workers.store.accounts import OWNER
 
     with stored_pipeline() as pipeline:
         missing = set(ids) - remove_entries(pipeline, OWNER.name, ids)

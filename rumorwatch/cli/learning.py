@@ -9,6 +9,7 @@ import typer
 
 from rumorwatch.cli.file_options import reads_files
 from rumorwatch.cli.terminal import MayAlert, emit, stored_pipeline, tell
+from workers.roles import OWNER
 
 if TYPE_CHECKING:
     from workers.readers.files import Reader
@@ -17,7 +18,6 @@ app = typer.Typer()
 models = typer.Typer(help="List, shadow, compare, promote and roll back models, as workers run.")
 app.add_typer(models, name="models")
 
-WHO = "owner"
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A bundle's folder, or a listed name.")]
 
 
@@ -44,7 +44,7 @@ def calibrate(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print them.")] = False,
 ) -> None:
     """Set the live model's thresholds from your own feed. `models rollback` undoes it."""
-    from workers import learning, releases
+    from workers import calibration, releases
     from workers.joining import final_evidence
     from workers.records import threads_of
 
@@ -59,11 +59,13 @@ def calibrate(
             evidence = [
                 post for batch in final_evidence(threads, pipeline.images) for post in batch
             ]
-            thresholds = learning.thresholds_from_ordinary(pipeline.live_scorer(), evidence)
+            thresholds = calibration.thresholds_from_ordinary(pipeline.live_scorer(), evidence)
         else:
-            thresholds = learning.thresholds_from_store(pipeline, alerts_per_day)
+            thresholds = calibration.thresholds_from_store(pipeline, alerts_per_day)
         if not dry_run:
-            releases.promote(pipeline, WHO, name := releases.with_thresholds(pipeline, thresholds))
+            releases.promote(
+                pipeline, OWNER.name, name := releases.with_thresholds(pipeline, thresholds)
+            )
             tell(f"{name} is live. `rumorwatch rescore` applies it to stored posts.")
     print(thresholds.model_dump_json())
 
@@ -107,7 +109,7 @@ def shadow(
     from workers import releases
 
     with stored_pipeline() as pipeline:
-        releases.shadow(pipeline, WHO, name := model and releases.add(pipeline, model))
+        releases.shadow(pipeline, OWNER.name, name := model and releases.add(pipeline, model))
     tell(f"{name or 'No model'} is in shadow")
 
 
@@ -132,7 +134,7 @@ def promote(model: Model) -> None:
     from workers import releases
 
     with stored_pipeline() as pipeline:
-        releases.promote(pipeline, WHO, name := releases.add(pipeline, model))
+        releases.promote(pipeline, OWNER.name, name := releases.add(pipeline, model))
     tell(f"{name} is live. `rumorwatch rescore` applies it to stored posts.")
 
 
@@ -142,7 +144,7 @@ def rollback() -> None:
     from workers.releases import roll_back
 
     with stored_pipeline() as pipeline:
-        tell(f"{roll_back(pipeline, WHO)} is live")
+        tell(f"{roll_back(pipeline, OWNER.name)} is live")
 
 
 @models.command()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rumorwatch.cli.terminal import emit, finish, stored_pipeline, tell
+from workers.roles import OWNER
 
 app = typer.Typer()
 letters = typer.Typer(help="Records that were set aside.", no_args_is_help=True)
@@ -34,7 +35,7 @@ def doctor() -> None:
 def delete(ids: Annotated[list[str], typer.Argument(metavar="POST_ID...")]) -> None:
     """Delete posts and all that is stored of them, for good. A replay does not bring them back."""
     from workers.records import Post, parse_record
-    from workers.store import accounts, acts
+    from workers.store import acts
 
     parsed = {id_: parse_record({"id": id_, "text": "-"})[0] for id_ in ids}
     good = [post.id for post in parsed.values() if isinstance(post, Post)]
@@ -42,7 +43,7 @@ def delete(ids: Annotated[list[str], typer.Argument(metavar="POST_ID...")]) -> N
         pipeline.delete(good)
         with pipeline.database.transaction() as cursor:
             for post_id in good:
-                acts.record(cursor, accounts.OWNER.name, "delete", post_id)
+                acts.record(cursor, OWNER.name, "delete", post_id)
     for id_, fault in parsed.items():
         if not isinstance(fault, Post):
             tell(f"{id_[:80]!r}: {fault}")
@@ -63,7 +64,7 @@ def replay(ids: LetterIds = [], everything: Everything = False) -> None:  # noqa
     """Try them again. One that is still bad is named, and kept."""
     from streams.redelivery import retry
     from workers.errors import RefusedError
-    from workers.store import accounts, dead_letters
+    from workers.store import dead_letters
 
     _check_choice(ids, everything)
     failed = 0
@@ -73,7 +74,7 @@ def replay(ids: LetterIds = [], everything: Everything = False) -> None:  # noqa
         )
         for id_ in sorted(ids or stored):
             try:
-                retry(pipeline, accounts.OWNER.name, id_)
+                retry(pipeline, OWNER.name, id_)
             except RefusedError as error:
                 tell(str(error))
                 failed += 1

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rumorwatch.cli.terminal import emit, tell
+from workers.roles import OWNER
 
 if TYPE_CHECKING:
     from workers.store.database import Cursor
@@ -27,13 +28,13 @@ class Role(StrEnum):
 @contextmanager
 def _acting(action: str | None = None, name: str = "") -> Iterator["Cursor"]:
     from workers.settings import load_settings
-    from workers.store import accounts, acts
+    from workers.store import acts
     from workers.store.database import open_database
 
     with open_database(load_settings()) as database, database.transaction() as cursor:
         yield cursor
         if action:
-            acts.record(cursor, accounts.OWNER.name, action, name)
+            acts.record(cursor, OWNER.name, action, name)
 
 
 @users.command()

@@ -13,8 +13,8 @@ from workers.moderation import add_entries
 from workers.pipeline import Pipeline
 from workers.readers.rows import rows_of
 from workers.records import Event, Post, parse_record
+from workers.roles import OWNER
 from workers.scoring.evidence import Evidence
-from workers.store.accounts import OWNER
 from workers.verdict import Verdict
 
 log = logging.getLogger(__name__)

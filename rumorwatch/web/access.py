@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, StringConstraints
 from workers.limits import MAX_TEXT_CHARACTERS
 from workers.pipeline import Pipeline
 from workers.records import storable
+from workers.roles import OWNER, Account, Role
 from workers.store import accounts
-from workers.store.accounts import OWNER, Account, Role
 
 SESSION_COOKIE = "rumorwatch_session"
 CSRF_FIELD, CSRF_HEADER = "csrf", "x-csrf-token"

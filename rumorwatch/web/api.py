@@ -113,7 +113,11 @@ def record_decision(pipeline: Work, account: Moderator, decision: Decision) -> R
     `remember` puts a rumor in the bank, and another post on the allow list. It answers 409 if
     somebody else has claimed the item.
     """
-    own = moderation.Decision(*decision.model_dump().values())
+    own = moderation.Decision(
+        covers_cluster=decision.cluster,
+        remembers=decision.remember,
+        **decision.model_dump(exclude={"cluster", "remember"}),
+    )
     return Ruled(posts=moderation.rule(pipeline, account.name, own))
 
 

@@ -9,8 +9,8 @@ from rumorwatch.web.access import SESSION_COOKIE, Admin, Line, Viewer, Work
 from rumorwatch.web.rendering import LANGUAGE_COOKIE, go, page
 from workers.errors import RefusedError
 from workers.pipeline import Pipeline
+from workers.roles import ROLES, Role
 from workers.store import accounts, acts
-from workers.store.accounts import Role
 
 router = APIRouter()
 
@@ -89,7 +89,7 @@ def choose_language(language: Literal["en", "zh"], wanted: Next = "/") -> Respon
 def show_accounts(request: Request, pipeline: Work, account: Viewer) -> Response:
     with pipeline.database.transaction() as cursor:
         people = accounts.listing(cursor) if account.can_be("admin") else []
-    return page(request, "accounts.html", people=people, roles=accounts.ROLES)
+    return page(request, "accounts.html", people=people, roles=ROLES)
 
 
 @router.post("/accounts/password")

@@ -84,7 +84,7 @@ METHODS = {
         bc3bla.Bc3bla,
         ("text",),
         None,
-        Schedule(25, 1e-3, Batching(word_dropout=0.55), patience=5),
+        Schedule(24, 1e-3, Batching(word_dropout=0.3), patience=6),
         has_four_classes=True,
         ablations={
             bc3bla.WC3BL: {"word2vec": bc3bla.WORD2VEC},

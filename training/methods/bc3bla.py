@@ -2,15 +2,19 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from training.batches import Batch
 from training.methods import occlusion
-from training.methods.layers import Convolutions, Lstm, Pool
+from training.methods.layers import Convolutions, Lstm, Pool, uphill
 from training.methods.network import Inputs, Network, Outputs, Shape
 
 WORD2VEC = 256
 WINDOWS, FILTERS = (3, 4, 5), 100
 UNITS = 100
 DROPOUT = 0.1
+LABEL_SMOOTHING = 0.2
+ADVERSARIAL_STEP = 1.0
 WC3BL, WC3BLA, BC3BL = "wc3bl", "wc3bla", "bc3bl"
 
 
@@ -37,6 +41,18 @@ class Bc3bla(Network):
             states = torch.cat([onward, _at(backward, turned)], dim=2)
             features, outputs["word_weights"] = self.attention(states, mask)
         return outputs | {"logits": self.head(self.dropout(features)), "features": features}
+
+    def loss(self, inputs: Inputs, batch: Batch) -> Tensor:
+        """On words moved one step the worst way (Miyato et al., 2017)."""
+
+        def loss_of(words: Tensor) -> Tensor:
+            logits = self.forward(Inputs(words, inputs.kinds))["logits"]
+            return functional.cross_entropy(logits, batch.labels, label_smoothing=LABEL_SMOOTHING)
+
+        still = inputs.words.detach().requires_grad_()
+        return loss_of(
+            inputs.words + ADVERSARIAL_STEP * uphill(loss_of(still), still, inputs.kinds > 0)
+        )
 
     def explained(self, inputs: Inputs) -> Outputs:
         def with_words(words: Tensor) -> Tensor:

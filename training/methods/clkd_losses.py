@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from training.methods.layers import uphill
 from training.methods.network import Outputs
 
 CONTRASTIVE_TEMPERATURE = 0.5
@@ -38,8 +39,7 @@ def adversarial_loss(loss_of: Callable[[Tensor], Tensor], words: Tensor, mask: T
     shift = torch.zeros_like(words, requires_grad=True)
     clean = loss = loss_of(words + shift)
     for _ in range(PGD_STEPS):
-        (slope,) = torch.autograd.grad(loss, shift, retain_graph=True)
-        slope = functional.normalize(slope * mask[..., None], dim=(1, 2))  # type: ignore[arg-type]
+        slope = uphill(loss, shift, mask)
         shift = (shift.detach() + PGD_STEP_SIZE * slope).renorm(2, 0, PGD_RADIUS).requires_grad_()
         loss = loss_of(words + shift)
     return clean + loss

@@ -108,3 +108,9 @@ def shares(amounts: Tensor) -> Tensor:
     """Along the last axis, summing to 1. Even where all are nought."""
     amounts = amounts.clamp(min=1e-9)  # The exporter would drop so small an addend.
     return amounts / amounts.sum(dim=-1, keepdim=True)
+
+
+def uphill(loss: Tensor, words: Tensor, mask: Tensor) -> Tensor:
+    """For each post, the shift of its words, of length 1, that most raises the loss."""
+    (slope,) = torch.autograd.grad(loss, words, retain_graph=True)
+    return functional.normalize(slope * mask[..., None], dim=(1, 2))  # type: ignore[arg-type]

@@ -6,17 +6,16 @@ import secrets
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from workers.errors import RefusedError
+from workers.roles import Account, Role
 from workers.store.database import Cursor, dicts
 
-Role = Literal["viewer", "moderator", "admin"]
 Kind = Literal["session", "token", "link"]
-ROLES: tuple[Role, ...] = get_args(Role)
 LIFETIMES: dict[Kind, timedelta | None] = {
     "session": timedelta(hours=12),
     "link": timedelta(hours=1),
@@ -28,18 +27,6 @@ TRIES_FOR_A_NAME, TRIES_FROM_AN_ADDRESS = 5, 50
 
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)  # OWASP's advice.
-
-
-class Account(NamedTuple):
-    name: str
-    role: Role
-
-    def can_be(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
-
-
-OWNER = Account("owner", "admin")
-"""Whoever can read the home folder, or run commands against the store."""
 
 
 def save(cursor: Cursor, name: str, role: Role | None, password: str | None) -> None:
