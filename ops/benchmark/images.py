@@ -49,7 +49,7 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     openvino, _ = per_image(peers.rapid_ocr(on_openvino=True))
     encoding, _ = per_image(peers.resnet50())
     bert, texts = peers.bert_base(), [joined_text(lines) for lines in pages]
-    reading = seconds(lambda: [bert(p["text"] + t) for p, t in zip(posts, texts, strict=True)])
+    reading = seconds(lambda: [bert(f"{p['text']}{t}") for p, t in zip(posts, texts, strict=True)])
     rivals = {"rapidocr": default, "rapidocr_openvino": openvino}
     rivals["assembled"] = default + encoding + reading / len(files)
     yield {"posts": len(posts)} | {f"{name}_ms": 1000 * own for name, own in rivals.items()}

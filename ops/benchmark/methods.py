@@ -16,7 +16,8 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     }
     for method, bundle in sorted({card["method"]: path for path, card in cards.items()}.items()):
         source = "weibo19" if "zh" in cards[bundle]["languages"] else "twitter15"
-        posts = [own | {"images": []} for own in sample_posts(data / source, round(POSTS * scale))]
+        sample = sample_posts(data / source, round(POSTS * scale))
+        posts = [{**own, "images": None} for own in sample]
         one, many = (
             command_seconds("score", written(scratch / "posts.jsonl", own), "--model", bundle)
             for own in (posts[:1], posts)

@@ -5,6 +5,7 @@ import gc
 import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -25,6 +26,23 @@ app = typer.Typer(
 )
 for commands in (streaming, offline, bank, learning, training, users, operations):
     app.add_typer(commands.app)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("rumorwatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _tune_interpreter() -> None:

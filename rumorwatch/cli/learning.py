@@ -63,9 +63,8 @@ def calibrate(
         else:
             thresholds = calibration.thresholds_from_store(pipeline, alerts_per_day)
         if not dry_run:
-            releases.promote(
-                pipeline, OWNER.name, name := releases.with_thresholds(pipeline, thresholds)
-            )
+            name = releases.with_thresholds(pipeline, thresholds)
+            releases.promote(pipeline, OWNER.name, name)
             tell(f"{name} is live. `rumorwatch rescore` applies it to stored posts.")
     print(thresholds.model_dump_json())
 
