@@ -77,7 +77,7 @@ METHODS = {
         cmt.CmtGa,
         ("text", "comments"),
         cmt.EMBEDDING,
-        Schedule(8, 2e-3, Batching(comments=12, word_dropout=0.25), patience=2),
+        Schedule(16, 7e-4, Batching(comments=24, word_dropout=0.5), patience=3, vector_rate=2e-2),
         ablations={cmt.S_TASK: {"uses": ("text",)}, cmt.CMT: {}, cmt.CMT_G: {}, cmt.CMT_A: {}},
     ),
     "bc3bla": Method(

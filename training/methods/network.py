@@ -22,6 +22,10 @@ class Inputs(NamedTuple):
     regions: Tensor | None = None
     """(batch, images, 49, channels)."""
 
+    def without_words(self) -> "Inputs":
+        """A network that has learnt its posts by heart would learn nothing from their comments."""
+        return self._replace(words=0 * self.words[:, :1], kinds=self.kinds[:, :1])
+
 
 class Shape(NamedTuple):
     """What the data decides of a network."""
