@@ -89,6 +89,18 @@ def test_every_variants_loss_falls_on_one_batch(name, ablation):
     assert losses[-1] < losses[0]
 
 
+@pytest.mark.parametrize("name", ["cmt-ga", "clkd-imrd"])
+def test_some_training_steps_rest_on_the_comments_alone(name):
+    network, inputs = network_of(name), Inputs(**inputs_of(6, 3, 1, posts=2))
+    batch = Batch([], None, None, None, None, None, None, torch.tensor([0, 1]))
+    inputs.words.requires_grad_()
+    slopes = [
+        torch.autograd.grad(network.training_loss(inputs, batch), inputs.words)[0].any().item()
+        for _ in range(30)
+    ]
+    assert set(slopes) == {True, False}
+
+
 def test_compact_bilinear_pooling_is_the_sketch_of_the_outer_product():
     pooling, (left, right) = CompactBilinear(5, 8), torch.randn(2, 1, 5)
     buckets, signs = pooling.sketches.abs().argmax(dim=2), pooling.sketches.sum(dim=2)

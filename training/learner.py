@@ -34,7 +34,7 @@ class Learner(nn.Module):
         return nn.functional.embedding(ids, self.vectors, padding_idx=PADDING)
 
     def loss(self, batch: Batch) -> Tensor:
-        return self.network.loss(self.inputs(batch), batch)
+        return self.network.training_loss(self.inputs(batch), batch)
 
     def forward(self, batch: Batch, sight: Sight = EVERYTHING) -> Tensor:
         logits: Tensor = self.network(self.inputs(batch, sight))["logits"]

@@ -63,7 +63,9 @@ METHODS = {
         clkd.ClkdImrd,
         ("text", "image", "ocr", "comments"),
         clkd.EMBEDDING,
-        Schedule(8, 2e-3, Batching(image_swaps=0.25), patience=2),
+        Schedule(
+            10, 1e-3, Batching(word_dropout=0.4, image_swaps=0.25), patience=2, vector_rate=1e-2
+        ),
         has_students=True,
         ablations={
             "no-text": {"uses": ("image", "comments"), "needs_words": False},

@@ -21,6 +21,8 @@ NO_CONTRASTIVE, NO_PGD = "no-contrastive", "no-pgd"
 
 
 class ClkdImrd(Network):
+    steps_without_words = 0.3
+
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         self.text_cnn, self.comment_cnn = (

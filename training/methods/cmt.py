@@ -18,7 +18,6 @@ HEADS = 2
 DROPOUT = 0.5
 RELEVANCE_SHARE = 0.4
 RELEVANCE_PAIRS = 2
-STEPS_ON_COMMENTS_ALONE = 0.75
 S_TASK, CMT, CMT_G, CMT_A = "s-task", "cmt", "cmt-g", "cmt-a"
 
 
@@ -53,6 +52,7 @@ class Screening(nn.Module):
 
 
 class CmtGa(Network):
+    steps_without_words = 0.75
     positions: Tensor
 
     def __init__(self, shape: Shape) -> None:
@@ -81,12 +81,6 @@ class CmtGa(Network):
         return outputs
 
     def loss(self, inputs: Inputs, batch: Batch) -> Tensor:
-        if (
-            self.training
-            and inputs.comments is not None
-            and torch.rand(()) < STEPS_ON_COMMENTS_ALONE
-        ):
-            return super().loss(inputs.without_words(), batch)
         post, comments = self._encode(inputs)
         rumor = functional.cross_entropy(
             self._judge(inputs, post, comments)["logits"], batch.labels

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -22,10 +23,6 @@ class Inputs(NamedTuple):
     regions: Tensor | None = None
     """(batch, images, 49, channels)."""
 
-    def without_words(self) -> "Inputs":
-        """A network that has learnt its posts by heart would learn nothing from their comments."""
-        return self._replace(words=0 * self.words[:, :1], kinds=self.kinds[:, :1])
-
 
 class Shape(NamedTuple):
     """What the data decides of a network."""
@@ -37,6 +34,12 @@ class Shape(NamedTuple):
 
 
 class Network(nn.Module):
+    steps_without_words = 0.0
+    """The share of training steps on posts with comments in which their own words are hidden.
+
+    A network that has learnt its posts by heart would learn nothing more from their comments.
+    """
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
@@ -53,3 +56,9 @@ class Network(nn.Module):
 
     def loss(self, inputs: Inputs, batch: Batch) -> Tensor:
         return functional.cross_entropy(self(inputs)["logits"], batch.labels)
+
+    def training_loss(self, inputs: Inputs, batch: Batch) -> Tensor:
+        if inputs.comments is not None and torch.rand(()) < self.steps_without_words:
+            wordless = inputs._replace(words=0 * inputs.words[:, :1], kinds=inputs.kinds[:, :1])
+            return Network.loss(self, wordless, batch)
+        return self.loss(inputs, batch)
