@@ -15,6 +15,7 @@ from tests.samples import (
     json_lines,
     page,
     stored,
+    write_records,
 )
 from workers.matching.denials import denials
 from workers.matching.entry import Entry
@@ -193,3 +194,11 @@ def test_commands_add_from_a_spreadsheet_list_and_remove(pipeline, alerts, tmp_p
     )
     assert "k9: not in the bank" in rumorwatch("bank", "remove", "k1", "k9", status=1).stderr
     assert alerts()[-1]["state"] == "retracted"
+
+
+def test_list_of_claims_without_ids_is_added_once_however_it_is_saved(database, tmp_path):
+    (tmp_path / "a.csv").write_text(f"已辟谣\nText;Note\n{RUMOR};不实\n", encoding="utf-8")
+    write_records(tmp_path / "b.jsonl", [{"text": RUMOR, "note": "不实"}])
+    assert "1 added" in rumorwatch("bank", "add", tmp_path).stderr
+    (entry,) = json_lines(rumorwatch("bank", "list").stdout)
+    assert (entry["text"], entry["note"]) == (RUMOR, "不实")

@@ -18,6 +18,7 @@ from tests.samples import (
     ORDINARY,
     RUMOR,
     demo_records,
+    events,
     json_lines,
     without_revision,
     write_records,
@@ -93,6 +94,14 @@ def test_backfill_then_export_gives_what_score_gives_and_no_alert(tmp_path):
     rows = list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"))))
     assert [row["post_id"] for row in rows[:2]] == ["'=1+1", "fictional-01"]
     assert len(rows) == len(exported)
+
+
+def test_export_of_a_week_goes_by_when_posts_were_made(pipeline):
+    days = {"before": "2026-04-28", "within": "2026-05-04", "after": "2026-05-12"}
+    posts = [{"id": id_, "text": ORDINARY, "created_at": day} for id_, day in days.items()]
+    pipeline.take_events(events(*posts, {"id": "undated", "text": ORDINARY}))
+    week = rumorwatch("export", "--since", "2026-05-01", "--until", "2026-05-08").stdout
+    assert [verdict["post_id"] for verdict in json_lines(week)] == ["within"]
 
 
 def test_up_plays_the_demo_and_serves_the_api_behind_a_token(database_url, tmp_path):

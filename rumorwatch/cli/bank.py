@@ -30,8 +30,10 @@ def add(
     """Add the files' posts, and find them among recently stored posts."""
     from rumorwatch.banking import Deposit
     from workers.moderation import add_entries
+    from workers.readers.files import Reader
     from workers.sweeping import sweep
 
+    reader = Reader(reader.options, reader.rejections, makes_ids=True)
     paths, added = reader.files(files), set()
     with stored_pipeline() as pipeline:
         for entries in Deposit(pipeline, reader, allow, note, source).entries(paths):

@@ -116,8 +116,9 @@ def export(
     format_: Annotated[Format, typer.Option("--format")] = Format.JSONL,
     decision: Annotated[Decision | None, typer.Option(help="Only these.")] = None,
     since: Annotated[
-        datetime | None, typer.Option(help="Only verdicts from then on, in local time.")
+        datetime | None, typer.Option(help="Only posts from then on, in local time.")
     ] = None,
+    until: Annotated[datetime | None, typer.Option(help="Only posts before then.")] = None,
 ) -> None:
     """Print the current verdict of every stored post."""
     from rumorwatch.spreadsheet import csv_chunks
@@ -126,7 +127,11 @@ def export(
     from workers.store import feed
     from workers.store.database import open_database
 
-    wanted = feed.Filter(decision=decision and decision.value, since=since and since.astimezone())
+    wanted = feed.Filter(
+        decision=decision and decision.value,
+        posted_since=since and since.astimezone(),
+        posted_until=until and until.astimezone(),
+    )
     with open_database(load_settings()) as database:
         rows = track(feed.with_texts(database, wanted), "Exporting", prints=True)
         if format_ == Format.CSV:

@@ -1,6 +1,7 @@
 """Files and folders to events."""
 
 import codecs
+import hashlib
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -46,8 +47,11 @@ class Rejections:
 
 
 class Reader:
-    def __init__(self, options: ReadOptions, rejections: Rejections) -> None:
-        self.options, self.rejections = options, rejections
+    def __init__(
+        self, options: ReadOptions, rejections: Rejections, makes_ids: bool = False
+    ) -> None:
+        """`makes_ids` is for lists of texts that are no platform's posts, and so have no ids."""
+        self.options, self.rejections, self._makes_ids = options, rejections, makes_ids
         try:
             codecs.lookup(options.encoding)
             self._zone = ZoneInfo(options.timezone) if options.timezone else None
@@ -140,6 +144,9 @@ class Reader:
         named |= {field: named[name] for field, name in self._renamed.items() if name in named}
         if self.options.post_id and not named.get("post_id"):
             named["post_id"] = self.options.post_id
+        if self._makes_ids and "id" not in named and "text" in named and not self._layout(named):
+            content = ascii([named["text"], named.get("images") or None])
+            named["id"] = f"text-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
         return named
 
     def _layout(self, names: Fields) -> Layout | None:

@@ -14,6 +14,7 @@ from workers.verdict import Verdict
 # its own order is several times as fast as following an index through it.
 NEWEST = 20_000
 SOURCES = 100
+_POSTED = "(SELECT coalesce(created_at, first_seen_at) FROM posts WHERE id = post_id)"
 
 
 class Filter(NamedTuple):
@@ -24,6 +25,9 @@ class Filter(NamedTuple):
     since: datetime | None = None
     until: datetime | None = None
     cluster: int | None = None
+    posted_since: datetime | None = None
+    posted_until: datetime | None = None
+    """The other two times are the verdict's, which each re-scoring moves."""
 
     def conditions(self) -> tuple[str, str, dict[str, Any]]:
         """Those that an index can serve, those on the text, and the values of both."""
@@ -34,6 +38,8 @@ class Filter(NamedTuple):
             "since": "decided_at >= %(since)s",
             "until": "decided_at < %(until)s",
             "cluster": "cluster = %(cluster)s",
+            "posted_since": f"{_POSTED} >= %(posted_since)s",
+            "posted_until": f"{_POSTED} < %(posted_until)s",
         }
         words = {f"word{at}": word for at, word in enumerate(folded(self.words).split()[:8])}
         indexed = [test for name, test in tests.items() if getattr(self, name)]
