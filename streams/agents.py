@@ -89,6 +89,7 @@ async def _stop(app: faust.App, gave_up: asyncio.Event) -> None:
 def _build_app(settings: Settings, role: str, agent: Callable[..., Any]) -> faust.App:
     """One consumer group for each role, so that a backlog of images never holds up text."""
     topics = ROLES[role]
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     app = faust.App(
         f"{settings.topic_prefix}-{role}",
         broker=[f"kafka://{address}" for address in addresses(settings)],

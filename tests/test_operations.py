@@ -71,6 +71,7 @@ def test_worker_on_tls_reports_health_logs_no_post_and_serves_the_metrics_that_o
     env = {
         "RUMORWATCH_KAFKA": f"127.0.0.1:{front}",
         "RUMORWATCH_KAFKA_CA": str(tmp_path / "ca.pem"),
+        "RUMORWATCH_HOME": str(tmp_path / "not/made/yet"),
         "RUMORWATCH_PARTITIONS": "1",
         "RUMORWATCH_LOG_FORMAT": "json",
     }

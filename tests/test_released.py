@@ -5,6 +5,7 @@ from pathlib import Path
 
 import alembic.command
 
+from tests.command import rumorwatch
 from tests.samples import events, json_lines
 from workers.moderation import Decision, rule
 from workers.pipeline import Pipeline
@@ -24,7 +25,9 @@ def test_bundle_of_format_1_scores_as_it_did():
     assert (verdict.score, verdict.decision) == (0.9865, "alert")
 
 
-def test_store_of_revision_001_is_migrated_and_goes_on(database_url, scorer, monkeypatch):
+def test_store_of_revision_001_is_backed_up_as_it_is_then_migrated_and_goes_on(
+    database_url, scorer, monkeypatch, tmp_path
+):
     with closing(Database(database_url)) as database:
         with monkeypatch.context() as patch:
             upgrade = alembic.command.upgrade
@@ -33,6 +36,11 @@ def test_store_of_revision_001_is_migrated_and_goes_on(database_url, scorer, mon
         with database.transaction() as cursor:
             cursor.execute((RELEASED / "store-001.sql").read_text(encoding="utf-8"))
             cursor.execute("SELECT setval(pg_get_serial_sequence('outbox', 'id'), 1)")
+        rumorwatch("backup", tmp_path / "dump")
+        rumorwatch("restore", tmp_path / "dump", "--replace")
+        with database.transaction() as cursor:
+            cursor.execute("SELECT version_num FROM alembic_version")
+            assert cursor.fetchall() == [("001",)]
         database.migrate()
 
         added = {"classes": True, "allowed": True, "ruling": True}

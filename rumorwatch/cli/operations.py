@@ -100,11 +100,13 @@ def _check_choice(ids: list[int], everything: bool) -> None:
 
 @app.command()
 def backup(file: Path) -> None:
-    """Write the whole store to a new file, while work goes on."""
+    """Write the whole store to a new file, as it is, while work goes on."""
+    from workers.settings import load_settings
     from workers.store.backup import back_up
+    from workers.store.database import open_database
 
-    with stored_pipeline() as pipeline:
-        back_up(pipeline.database, file)
+    with open_database(load_settings(), migrates=False) as database:
+        back_up(database, file)
 
 
 @app.command()

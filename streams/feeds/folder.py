@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from workers.readers.files import Reader, Rejections
 from workers.records import Event
 from workers.store import cursors
 from workers.store.database import Database
+
+log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 # The last row of a file that changed more recently than this may be half written.
@@ -29,6 +32,7 @@ class FolderFollower:
         self._read: dict[Path, tuple[int, int, bool]] = {}
 
     def run(self) -> None:
+        log.info("Following %s", self._folder)
         while not stopping.is_set():
             began = time.monotonic()
             self.look()

@@ -22,7 +22,10 @@ def back_up(database: Database, path: Path) -> None:
 
 
 def restore(database: Database, path: Path, replaces: bool, scratch: Path) -> None:
-    """In one transaction, so that a damaged file or a kill leaves the store as it was."""
+    """In one transaction, so that a damaged file or a kill leaves the store as it was.
+
+    It is not migrated, so the release that made the backup can open it again.
+    """
     with database.transaction() as cursor:
         cursor.execute(
             "SELECT FROM posts UNION ALL SELECT FROM bank UNION ALL SELECT FROM acts LIMIT 1"
@@ -41,15 +44,17 @@ def restore(database: Database, path: Path, replaces: bool, scratch: Path) -> No
             f"--file={script.name}",
             str(path.absolute()),
         )
+        # A server before 17 does not know this setting, so its line becomes a comment.
+        header = script.read(4096).replace(b"SET transaction_timeout", b"--- transaction_timeout")
+        os.pwrite(script.fileno(), header, 0)
         strictly = ["--single-transaction", "--set=ON_ERROR_STOP=1", "--no-psqlrc", "--quiet"]
         _run(
             database,
             "psql",
             *strictly,
-            f"--command=DROP SCHEMA {SCHEMA} CASCADE",
+            f"--command=SET client_min_messages = error; DROP SCHEMA {SCHEMA} CASCADE",
             f"--file={script.name}",
         )
-    database.migrate()
 
 
 def _run(database: Database | None, program: str, *arguments: str) -> str:

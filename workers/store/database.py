@@ -119,8 +119,8 @@ class Database:
 
 
 @contextmanager
-def open_database(settings: Settings) -> Iterator[Database]:
-    """The user's Postgres or else the private one, migrated."""
+def open_database(settings: Settings, migrates: bool = True) -> Iterator[Database]:
+    """The user's Postgres or else the private one."""
     with ExitStack() as exits:
         if settings.database_url is None:
             from workers.store.private import private_postgres, revive
@@ -130,7 +130,8 @@ def open_database(settings: Settings) -> Iterator[Database]:
         else:
             database = Database(settings.database_url.get_secret_value())
         exits.callback(database.close)
-        database.migrate()
+        if migrates:
+            database.migrate()
         yield database
 
 
