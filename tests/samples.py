@@ -17,6 +17,9 @@ from workers.records import parse_record
 from workers.store import verdicts
 
 IMAGES = FEED.parent / "images"
+UNCOVERED = """SELECT post_id FROM standings WHERE decision = 'alert' AND may_alert
+               AND cluster NOT IN (SELECT cluster FROM alerts
+                   WHERE state IN ('open', 'reopened'))"""
 
 RUMOR = (
     "紧急通知！青禾市自来水已被剧毒污染，已有三十多人死亡，"

@@ -12,10 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ops.drill import UNCOVERED
 from streams.relay import relay_once
 from streams.webhook import Webhook
-from tests.samples import ORDINARY, OTHER_RUMOR, RUMOR, edit, events
+from tests.samples import ORDINARY, OTHER_RUMOR, RUMOR, UNCOVERED, edit, events
 from workers.errors import RefusedError, ServiceDownError
 from workers.moderation import Decision, rule, undo
 from workers.store.outbox import Topic

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ops.drill import UNCOVERED
 from streams.decoding import KafkaRecord, decode_events, decode_jobs
 from streams.publish import messages_for
 from streams.relay import relay_once
@@ -15,6 +14,7 @@ from tests.samples import (
     ORDINARY,
     OTHER_RUMOR,
     RUMOR,
+    UNCOVERED,
     data_uri,
     demo_records,
     events,

@@ -61,7 +61,8 @@ class Rig:
 
     def memory(self) -> dict[str, Any]:
         status = Path(f"/proc/{self.worker.pid}/status").read_text()
-        return {"peak_mb": int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1024}
+        peak, now = (int(own) // 1024 for own in re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))
+        return {"mb": now, "peak_mb": peak}
 
 
 def run(data: Path, scratch: Path, scale: float) -> Figures:

@@ -1,0 +1,1 @@
+"""Runs a made-up feed through real processes while it breaks them."""

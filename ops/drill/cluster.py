@@ -1,0 +1,140 @@
+"""Workers on a broker, Postgres and Triton, each of which fails in turn."""
+
+import base64
+import io
+import json
+import random
+import signal
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from kafka import KafkaProducer
+from PIL import Image
+
+from ops import servers
+from ops.drill.stage import Stage, parts_of, undisturbed
+from ops.made_up import events_of, made_up_feed
+from streams.broker import tail, topic_name
+from streams.publish import publishing
+from streams.retry import until_done
+from workers.settings import Settings
+from workers.store.outbox import Topic
+
+BAD_MESSAGES = (b"\xff\xfe", b'{"text": "no id"}', b"[" * 5000)
+LATEST_VERDICT = "SELECT extract(epoch FROM max(decided_at)) FROM standings"
+LATEST_ANALYSIS = "SELECT extract(epoch FROM max(analysed_at)) FROM image_analyses"
+
+
+def cluster(
+    events: int = 50_000,
+    seed: int = 0,
+    rounds: Annotated[int, typer.Option(help="Of all the faults, in a random order.")] = 2,
+    pause: Annotated[float, typer.Option(help="Seconds between faults.")] = 10,
+) -> None:
+    """Four fifths of the events come in one burst, and the rest between the faults."""
+    dice, records = random.Random(seed), made_up_feed(events, seed)
+    with ExitStack() as exits:
+        logs = Path(exits.enter_context(tempfile.TemporaryDirectory()))
+        front = servers.free_port()
+        behind, broker = exits.enter_context(servers.tansu(logs / "broker.log", advertised=front))
+        address, reset = f"127.0.0.1:{front}", exits.enter_context(servers.proxy(front, behind))
+        port, triton = servers.free_port(), exits.enter_context(ExitStack())
+
+        def start_triton() -> None:
+            env = {"RUMORWATCH_OCR": "msrd"}
+            triton.enter_context(servers.triton(logs / "triton.log", env, port))
+
+        start_triton()
+        stage = Stage(exits, None, kafka=address, triton=f"127.0.0.1:{port}", partitions=4)
+        expected = undisturbed(records, stage.settings)
+        send = exits.enter_context(publishing(stage.settings))
+        workers = [stage.start("worker") for _ in range(2)]
+
+        def kill_worker() -> None:
+            workers.pop(dice.randrange(len(workers))).kill()
+            workers.append(stage.start("worker"))
+
+        def add_and_remove_worker() -> None:
+            workers.append(stage.start("worker"))
+            time.sleep(2 * pause)
+            workers.pop(0).terminate()
+
+        def reset_connections() -> None:
+            reset()
+
+        def freeze_broker() -> None:
+            broker.send_signal(signal.SIGSTOP)
+            time.sleep(1.5 * pause)
+            broker.send_signal(signal.SIGCONT)
+
+        def restart_triton() -> None:
+            triton.close()
+            until_done(send, events_of([probe := _probe(dice, has_image=True)]))
+            probes.append(probe["id"])
+            scored = f"SELECT FROM verdicts WHERE post_id = '{probe['id']}'"
+            servers.eventually(lambda: stage.rows(scored), 300)  # Text goes on without it.
+            start_triton()
+
+        def seconds_to_resume(of_images: bool) -> float:
+            """From the end of a fault to the next work that is stored."""
+            began = time.time()
+            until_done(send, events_of([probe := _probe(dice, has_image=False)]))
+            probes.append(probe["id"])
+            latest = LATEST_ANALYSIS if of_images else LATEST_VERDICT
+            servers.eventually(lambda: (stage.rows(latest)[0][0] or 0) > began, 300)
+            return round(time.time() - began, 1)
+
+        probes: list[str] = []
+        resumed: dict[str, float] = {}
+        kinds = [
+            kill_worker,
+            add_and_remove_worker,
+            freeze_broker,
+            reset_connections,
+            stage.kill_postgres,
+            restart_triton,
+        ]
+        faults = [fault for _ in range(rounds) for fault in dice.sample(kinds, len(kinds))]
+        burst = len(records) * 4 // 5
+        _send_bad_messages(stage.settings)
+        send(events_of(records[:burst]))
+        servers.eventually(lambda: stage.rows("SELECT FROM verdicts LIMIT 1"), 300)
+        for fault, part in zip(faults, parts_of(records[burst:], len(faults)), strict=True):
+            until_done(send, events_of(part))
+            typer.echo(
+                f"{fault.__name__}, at {len(stage.rows('SELECT FROM standings'))} posts", err=True
+            )
+            fault()
+            took = seconds_to_resume(of_images=fault is restart_triton)
+            resumed[fault.__name__] = max(took, resumed.get(fault.__name__, 0))
+            time.sleep(pause)
+        until_done(send, events_of({"id": id_, "deleted": True} for id_ in probes))
+
+        def alerts() -> list[Any]:
+            servers.eventually(lambda: not stage.rows("SELECT FROM outbox"), 300)
+            return [json.loads(message) for message in tail(stage.settings, Topic.ALERTS, 5)]
+
+        result = stage.check(expected, alerts)
+        if result["dead letters"] != len(BAD_MESSAGES) or any(own.poll() for own in workers):
+            raise SystemExit(f"an outage made dead letters, or ended a worker: {result}")
+    print(json.dumps({"events": len(records), "faults": len(faults), "resumed": resumed} | result))
+
+
+def _probe(dice: random.Random, has_image: bool) -> dict[str, Any]:
+    """A post that is new work. Its image has never been analysed."""
+    Image.frombytes("L", (8, 8), dice.randbytes(64)).save(noise := io.BytesIO(), "PNG")
+    images = [f"data:;base64,{base64.b64encode(noise.getvalue()).decode()}"] * has_image
+    return {"id": f"probe-{dice.getrandbits(48)}", "text": "早上好", "images": images}
+
+
+def _send_bad_messages(settings: Settings) -> None:
+    """And a tombstone. Each of these stalls Faust as it comes."""
+    with closing(
+        KafkaProducer(bootstrap_servers=settings.kafka, enable_idempotence=False)
+    ) as producer:
+        for value in (*BAD_MESSAGES, None):
+            producer.send(topic_name(settings, Topic.POSTS), value, b"nobody").get(30)
