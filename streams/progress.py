@@ -42,6 +42,7 @@ class Progress:
         done = self.next_offsets.items()
         committed = {place: consumer._committed_offset.get(place) or 0 for place, _ in done}
         is_behind = any(max(ends.get(at, 0), offset) - committed[at] > 2 for at, offset in done)
+        is_behind |= bool(consumer) and not consumer.flow_active  # Its group is rebalancing.
         if committed != self._committed or not is_behind or health.outages():
             health.beat()
         self._committed = committed

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +13,7 @@ from rumorwatch.web.probes import liveness, readiness
 from streams import health, poison, retry
 from streams.decoding import KafkaRecord
 from streams.intake import Intake
+from streams.progress import Progress
 from streams.redelivery import retry as retry_letter
 from streams.relay import relay_once
 from tests.command import rumorwatch
@@ -255,6 +257,15 @@ def test_stuck_work_fails_health_and_an_outage_fails_only_readiness(new_pipeline
         done.set()
         thread.join()
         assert readiness(pipeline.settings).status_code == 200
+
+
+@pytest.mark.parametrize("is_flowing", [True, False])
+def test_group_that_stays_in_a_rebalance_counts_as_stuck(is_flowing, monkeypatch):
+    beats = []
+    monkeypatch.setattr(health, "beat", lambda: beats.append(1))
+    consumer = SimpleNamespace(assignment=set, flow_active=is_flowing)
+    Progress(Settings(), "images", [Topic.IMAGES]).observe(consumer)
+    assert bool(beats) == is_flowing
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ from workers.settings import Settings
 from workers.store.outbox import Topic
 
 BAD_MESSAGES = (b"\xff\xfe", b'{"text": "no id"}', b"[" * 5000)
-LATEST_VERDICT = "SELECT extract(epoch FROM max(decided_at)) FROM standings"
-LATEST_ANALYSIS = "SELECT extract(epoch FROM max(analysed_at)) FROM image_analyses"
+DECIDED = "SELECT FROM standings WHERE decided_at > to_timestamp({}) LIMIT 1"
+ANALYSED = "SELECT FROM post_images WHERE post_id = '{}' AND digest IS NOT NULL"
 
 
 def cluster(
@@ -84,8 +84,8 @@ def cluster(
             began = time.time()
             until_done(send, events_of([probe := _probe(dice, has_image=False)]))
             probes.append(probe["id"])
-            latest = LATEST_ANALYSIS if of_images else LATEST_VERDICT
-            servers.eventually(lambda: (stage.rows(latest)[0][0] or 0) > began, 300)
+            resumed = ANALYSED.format(probes[-2]) if of_images else DECIDED.format(began)
+            servers.eventually(lambda: stage.rows(resumed), 120)
             return round(time.time() - began, 1)
 
         probes: list[str] = []
