@@ -27,8 +27,7 @@ from tests.samples import (
     json_lines,
     stored,
 )
-from workers import pipeline as pipeline_module
-from workers import upkeep
+from workers import settling, upkeep
 from workers.errors import BadImageError, ServiceDownError, SetupError
 from workers.images.analysers import LocalAnalyser, TritonAnalyser
 from workers.settings import Settings
@@ -91,13 +90,13 @@ def test_step_2_image_server_outage_pauses_images_and_dead_letters_nothing(
 def test_step_3_death_inside_the_transaction_leaves_nothing_and_the_replay_does_all(
     pipeline, query, alerts, monkeypatch
 ):
-    def die_at_the_end(*arguments, triage=pipeline_module.triage):
+    def die_at_the_end(*arguments, triage=settling.triage):
         triage(*arguments)
         raise Death
 
     batch = records({"id": "p", "text": RUMOR})
     with monkeypatch.context() as patch, pytest.raises(Death):  # noqa: PT012
-        patch.setattr(pipeline_module, "triage", die_at_the_end)
+        patch.setattr(settling, "triage", die_at_the_end)
         Intake(pipeline).take(batch)
     assert (query("SELECT FROM posts"), alerts()) == ([], [])
     Intake(pipeline).take(batch)

@@ -68,7 +68,8 @@ def test_tracing_the_locators_targets_gives_back_the_quad(length, thickness, ang
     quad = clockwise(cv2.boxPoints(((256, 256), (length, thickness), angle)))
     core, offsets, _ = targets(Page(np.zeros((512, 512, 3), np.uint8), [quad]))
     (traced,) = trace_quads(np.concatenate([core[None], offsets]))
-    assert np.abs(traced - quad).max() < 2 * MARGIN * thickness + 1
+    # The maps have a cell for each 4 pixels, and a thin tilted line can miss the one at its end.
+    assert np.abs(traced - quad).max() < 2 * MARGIN * thickness + (5 if thickness < 16 else 2)
 
 
 def test_samples_are_repeatable_from_their_seed(material):
