@@ -3,14 +3,21 @@
 import os
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
+import onnx
 import pytest
+from onnxruntime import InferenceSession
 
 from tests.samples import IMAGES, encoded, page
-from workers.images.catalogue import load_image_models
+from workers.images.catalogue import MSRD_LOCATOR, find_ocr, load_image_models
 from workers.network import IMAGE_NICENESS, has_cuda, image_threads
+from workers.runtimes import cuda
+from workers.runtimes.masking import MASK, add_mask
 from workers.settings import Settings
 
 
@@ -33,6 +40,50 @@ def test_half_precision_batches_give_what_the_processor_gives(engine, ppocr_fold
         if is_msrd:
             means = [own.regions().mean(axis=0, dtype=np.float32) for own in (ours, theirs)]
             assert np.corrcoef(means)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("engine", "part", "shape"),
+    [
+        ("msrd", "locator", (3, 96, 160)),
+        ("msrd", "recognizer", (1, 32, 160)),
+        ("ppocr", "locator", (3, 96, 160)),
+        ("ppocr", "recognizer", (3, 48, 160)),
+    ],
+)
+def test_padding_changes_no_result(engine, part, shape, ppocr_folder):
+    path = getattr(find_ocr("msrd" if engine == "msrd" else str(ppocr_folder)), f"{part}_graph")
+    add_mask(model := onnx.load(path))
+    name = model.graph.input[0].name
+    tensor = np.random.default_rng(0).standard_normal(shape, np.float32)
+    batch, mask = cuda.stacked([tensor], (2, shape[0], 128 if part == "locator" else shape[1], 256))
+
+    plain = InferenceSession(path).run(None, {name: tensor[None]})[-1]
+    padded = InferenceSession(model.SerializeToString()).run(None, {name: batch, MASK: mask})[-1]
+    assert np.abs(padded[tuple(map(slice, plain.shape))] - plain).max() < plain.max() / 500
+
+
+def test_waiting_threads_share_a_batch_and_get_their_own_results_or_its_error(monkeypatch):
+    monkeypatch.setattr(cuda, "PROVIDER", "CPUExecutionProvider")
+    network = cuda.CudaNetwork(MSRD_LOCATOR.read_bytes())
+    dice = np.random.default_rng(0)
+    pages = [dice.standard_normal((3, 32, width), np.float32) for width in (32, 64, 128)]
+    alone = [network([own])[0][0] for own in pages]
+    monkeypatch.setattr(network, "_run", runs := Mock(wraps=network._run))
+
+    def together(threads):
+        with cuda._DEVICE:
+            calls = [threads.submit(network, [own]) for own in pages]
+            while network._waiting.qsize() < len(pages):
+                time.sleep(0.01)
+        return calls
+
+    with ThreadPoolExecutor(len(pages)) as threads:
+        for call, expected in zip(together(threads), alone, strict=True):
+            assert np.array_equal(call.result()[0][0], expected)
+        assert runs.call_count == 1
+        runs.side_effect = MemoryError
+        assert [type(call.exception()) for call in together(threads)] == [MemoryError] * 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives each thread a priority")

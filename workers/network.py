@@ -1,15 +1,20 @@
 """Runs ONNX graphs: image networks on the fastest device at hand, classifiers on one core."""
 
+import logging
 import os
 import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+
+log = logging.getLogger(__name__)
 
 Array = NDArray[Any]
 
@@ -27,12 +32,22 @@ class Network(Protocol):
     def __call__(self, inputs: Sequence[Array]) -> list[list[Array]]:
         """Return each input's outputs, without the batch axis.
 
-        Nothing is padded to fit its neighbours, so a result does not depend on its batch.
+        Sides that may vary must be multiples of 32. Outputs may run on past the input's end, over
+        padding. Otherwise a result depends neither on that padding nor on its batch.
         """
 
 
+@cache
 def has_cuda() -> bool:
-    return CUDA in onnxruntime.get_available_providers()
+    """The GPU build of ONNX Runtime lists CUDA on a machine without one too."""
+    if CUDA not in onnxruntime.get_available_providers():
+        return False
+    try:
+        onnxruntime.OrtValue.ortvalue_from_shape_and_type([1], np.float32, "cuda")
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        log.warning("Images are analysed on the processor, since CUDA did not start: %s", error)
+        return False
+    return True
 
 
 def load_network(graph: bytes) -> Network:

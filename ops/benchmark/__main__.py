@@ -6,17 +6,13 @@ folder of ops.compare_methods. Each figure is a line of JSON.
 
 import json
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ops.benchmark import device, images, methods, store, stream, text
-
-PARTS = {
-    part.__name__.rpartition(".")[2]: part.run
-    for part in (images, device, text, methods, stream, store)
-}
+PARTS = ("images", "device", "text", "methods", "stream", "store")
 
 
 def main(
@@ -26,7 +22,9 @@ def main(
 ) -> None:
     for name in only or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            for figure in PARTS[name](data.resolve(), Path(scratch), scale):
+            for figure in import_module(f"ops.benchmark.{name}").run(
+                data.resolve(), Path(scratch), scale
+            ):
                 rounded = {k: round(v, 3) if isinstance(v, float) else v for k, v in figure.items()}
                 print(json.dumps({"part": name} | rounded), flush=True)
 

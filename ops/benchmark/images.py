@@ -1,7 +1,6 @@
 """Posts with distinct images and comments, through everything, with the peer's own OCR weights."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from ops.benchmark.timing import (
     written,
 )
 from ops.made_up import events_of
-from training.ocr.evaluate import LineReader, PageReader, comparable, measure, readers
+from training.ocr.evaluate import LineReader, PageReader, agreement, measure, readers
 from workers.images.analysis import joined_text
 from workers.images.decode import decode
 from workers.pipeline import open_pipeline
@@ -71,7 +70,7 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
         read = {verdict.post_id: verdict.ocr_text for verdict in verdicts}
         pairs = [(read[post["id"]], text) for post, text in zip(posts, texts, strict=True)]
         unshrunk = (pair for pair, whole in zip(pairs, is_whole, strict=True) if whole)
-        agreements = {"agreement": _agreement(pairs), "where_not_shrunk": _agreement(unshrunk)}
+        agreements = {"agreement": agreement(pairs), "where_not_shrunk": agreement(unshrunk)}
         return speed(name, took) | agreements
 
     for name, choice in ENGINES.items():
@@ -84,9 +83,3 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     for command, small, large in (("ocr", warm_up, files), ("score", one, [many])):
         yield {"cold": f"{command}, one image", "seconds": command_seconds(command, small, env=env)}
         yield speed(f"{command} with msrd", command_seconds(command, *large, env=env))
-
-
-def _agreement(pairs: Iterable[tuple[str, str]]) -> float:
-    """Character F1, over each image's bag of characters."""
-    bags = [[Counter(comparable(text)) for text in pair] for pair in pairs]
-    return 2 * sum((a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags)

@@ -7,7 +7,7 @@ for a cropped line. Text is compared after NFKC and lower-casing, without white 
 import time
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -175,3 +175,9 @@ def rates(tally: Counter[str]) -> dict[str, float]:
             "detection_f1": share(2 * tally["right_boxes"], tally["boxes"] + tally["true_lines"])
         } | result
     return result | {"character_accuracy": share(characters - tally["edits"], characters)}
+
+
+def agreement(pairs: Iterable[tuple[str, str]]) -> float:
+    """Character F1 between two readings of the same images, each taken as a bag."""
+    bags = [[Counter(comparable(text)) for text in pair] for pair in pairs]
+    return 2 * sum((a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags)

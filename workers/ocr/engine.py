@@ -64,7 +64,8 @@ class MapLocator(ABC):
     def _maps(self, tiles: list[Array]) -> Iterator[Array]:
         for start in range(0, len(tiles), TILES_AT_A_TIME):
             prepared = [self.prepare(tile) for tile in tiles[start : start + TILES_AT_A_TIME]]
-            yield from (maps for (maps,) in self._network(prepared))
+            for tensor, (maps,) in zip(prepared, self._network(prepared), strict=True):
+                yield maps[:, : tensor.shape[1] // self.stride, : tensor.shape[2] // self.stride]
 
     def _scale(self, image: Array) -> Array:
         height, width = image.shape[:2]
@@ -117,9 +118,9 @@ class CtcRecognizer(ABC):
     def prepare(self, line: Array) -> Array:
         """An RGB line to the network's (channels, height, width) input."""
 
-    def frames_of(self, tensor: Array) -> int | None:
-        """How many of a prepared line's frames may speak. None: all."""
-        return None
+    @abstractmethod
+    def frames_of(self, tensor: Array) -> int:
+        """How many of a prepared line's frames may speak."""
 
     def laid_flat(self, column: Array) -> list[Array]:
         """The ways in which a vertical line might be read. The surest reading wins."""

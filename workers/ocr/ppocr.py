@@ -24,6 +24,7 @@ BOX_PROBABILITY = 0.5
 UNCLIP_RATIO = 1.6
 
 LINE_HEIGHT = 48
+FRAME_WIDTH = 8
 MAX_LINE_WIDTH = 4800
 
 
@@ -104,6 +105,9 @@ class PpocrRecognizer(CtcRecognizer):
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
         tensor = _signed_bgr(resize(np.ascontiguousarray(line), width, LINE_HEIGHT))
         return np.pad(tensor, ((0, 0), (0, 0), (0, 8 + -(tensor.shape[2] + 8) % 32)))
+
+    def frames_of(self, tensor: Array) -> int:
+        return int(tensor.shape[2]) // FRAME_WIDTH
 
 
 def _alphabet(model: onnx.ModelProto, graph: Path) -> list[str]:

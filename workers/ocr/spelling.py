@@ -1,9 +1,10 @@
 """Settles a recognizer's doubts by which characters usually follow which."""
 
-import heapq
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from safetensors.numpy import load_file
 
 from workers.network import Array
@@ -31,12 +32,15 @@ class Speller:
         singles = table["singles"] + 20.0
         self._singles: list[float] = singles.tolist()
         self._shares: list[float] = (singles / singles.sum()).tolist()
+        self._fit = lru_cache(2**14)(self._fit_of)
 
     def best(self, classes: Array, probabilities: Array) -> Spelling:
         """CTC prefix beam search over each frame's few best classes. Class 0 is the blank."""
         # For each spelling, the weight of the paths that end in a blank, and of the others.
         beam: dict[Spelling, list[float]] = {(): [1.0, 0.0]}
-        for frame in zip(classes.tolist(), probabilities.tolist(), strict=True):
+        is_blank = (classes[:, 0] == 0) & (probabilities[:, 1] < LEAST_PROBABILITY)
+        matters = ~(is_blank & np.append(True, is_blank[:-1]))  # A second blank changes nothing.
+        for frame in zip(classes[matters].tolist(), probabilities[matters].tolist(), strict=True):
             grown: dict[Spelling, list[float]] = defaultdict(lambda: [0.0, 0.0])
             for label, probability in zip(*frame, strict=True):
                 if probability < LEAST_PROBABILITY and grown:
@@ -50,12 +54,12 @@ class Speller:
                         grown[spelling][1] += sounding * probability
                     if weight := closed if label == last else closed + sounding:
                         grown[*spelling, label][1] += weight * probability * self._fit(last, label)
-            kept = heapq.nlargest(BEAM, grown.items(), key=lambda item: sum(item[1]))
+            kept = sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:BEAM]
             top = sum(kept[0][1])
-            beam = {s: [w / top for w in ws] for s, ws in kept if sum(ws) > top * 1e-3}
+            beam = {s: [a / top, b / top] for s, (a, b) in kept if a + b > top * 1e-3}
         return next(iter(beam))
 
-    def _fit(self, last: int, label: int) -> float:
+    def _fit_of(self, last: int, label: int) -> float:
         """Greater for a common character, and for one that is likelier after `last` than usual."""
         share, key = self._shares[label], last * len(self._shares) + label
         place = self._pairs.searchsorted(self._pairs.dtype.type(key))
