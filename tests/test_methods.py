@@ -124,7 +124,7 @@ def trained(name, posts, folder, **options):
     material = Material(posts, METHODS[name], settings, **options)
     run = Run(name, material, settings.home, epochs=8)
     learner = fit_method(run)
-    in_torch = logits_of(learner, material.dev).softmax(dim=1)
+    in_torch = logits_of(learner, material.dev).softmax(dim=1).cpu()
     write_method(run, learner, folder / "bundle")
     scorer = Scorer(folder / "bundle")
     if not METHODS[name].has_students:

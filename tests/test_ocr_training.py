@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 
 from tests.command import rumorwatch
 from tests.samples import ENGLISH, encoded, page, write_records
+from training.device import DEVICE
 from training.ocr import train
 from training.ocr.corpus import Corpus, gb2312
 from training.ocr.evaluate import TrueLine, rates, tally_line, tally_page
@@ -90,9 +91,11 @@ def test_each_size_learns_and_the_slim_exports_what_torch_computes(material, tmp
         network, example = Locator(size), torch.randn(1, 3, 96, 160)
         batch = [t[..., :32, :32] for t in PageSamples(*material).batch(1, random.Random(3))]
         batch[0] = PageSamples(*material).batch(1, random.Random(3))[0][..., :128, :128]
+        batch = [tensor.to(DEVICE) for tensor in batch]
     else:
         network, example = Recognizer(size, 100), torch.randn(1, 1, 32, 160)
         lines = LineSamples(*material).batch(1, random.Random(3))
+        lines = lines._make(tensor.to(DEVICE) for tensor in lines)
         batch = [lines._replace(labels=lines.labels.clamp(max=99), anchors=lines.anchors[:0]), 1]
 
     def loss_at(*_):

@@ -9,6 +9,7 @@ from tests.command import rumorwatch
 from tests.samples import IMAGES, json_lines, labelled_posts, write_records
 from training import epochs
 from training.batches import Example
+from training.device import DEVICE
 from workers.scoring.reading import Reading
 
 
@@ -56,7 +57,7 @@ def test_stopped_training_resumes_to_the_same_weights(tmp_path):
 
     def run(checkpoint, stop_after=None):
         torch.manual_seed(0)
-        model, calls = torch.nn.Embedding(9, 2), Counter()
+        model, calls = torch.nn.Embedding(9, 2, device=DEVICE), Counter()
 
         def loss_of(batch):
             calls["steps"] += 1

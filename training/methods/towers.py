@@ -66,4 +66,4 @@ class Towers(Network):
 
     def _fuse(self, text: Tensor, image: Tensor) -> Outputs:
         """Either may be one row, for all the other's rows."""
-        return self.fuse(text + 0 * image, image + 0 * text)
+        return self.fuse(text + torch.zeros_like(image), image + torch.zeros_like(text))
