@@ -26,13 +26,15 @@ def add_mask(model: onnx.ModelProto) -> None:
     def constant(*values: int, kind: type = np.int64) -> str:
         return add("Constant", value=onnx.numpy_helper.from_array(np.array(values, kind)))
 
-    # Before opset 13, Resize wants empty tensors for the inputs that it does not use.
-    unused = constant(kind=np.float32) if model.opset_import[0].version < 13 else ""
+    def unused() -> str:
+        """Before opset 13, Resize wants empty tensors. The half-precision pass needs each apart."""
+        return constant(kind=np.float32) if model.opset_import[0].version < 13 else ""
+
     leading = add("Gather", add("Shape", MASK), constant(0, 1))
 
     def mask_for(maps: str) -> str:
         size = add("Gather", add("Shape", maps), constant(2, 3))
-        return add("Resize", MASK, unused, unused, add("Concat", leading, size, axis=0))
+        return add("Resize", MASK, unused(), unused(), add("Concat", leading, size, axis=0))
 
     products = {node.output[0] for node in graph.node if node.op_type == "MatMul"}
     for node in graph.node:
