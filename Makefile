@@ -9,7 +9,7 @@ install: .venv/serving
 # The demo keeps its store inside the clone, apart from real data, and downloads no OCR model.
 demo: .venv/serving
 	RUMORWATCH_HOME="$${RUMORWATCH_HOME:-.demo}" RUMORWATCH_OCR="$${RUMORWATCH_OCR:-msrd}" \
-		$(BIN)/rumorwatch up --demo
+		exec $(BIN)/rumorwatch up --demo
 
 # NVIDIA builds Triton for Linux alone. Elsewhere its tests are skipped.
 test: .venv/testing $(if $(filter Linux,$(shell uname -s)),.venv-triton/installed)
