@@ -15,7 +15,7 @@ from ops.benchmark.timing import COMMAND, Figures, sample_posts
 from ops.made_up import events_of
 from streams.publish import publishing
 from workers.records import Event
-from workers.settings import Settings
+from workers.settings import Settings, load_settings
 from workers.store.database import Database, open_database
 
 POSTS, COMMENTED_POSTS, WAITING_IMAGES, STEADY_SECONDS = 4000, 1200, 300, 10
@@ -78,7 +78,7 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     images = sorted((data / "weibo19/images").iterdir())[:WAITING_IMAGES]
 
     with servers.tansu(scratch / "broker.log") as (address, _):
-        own = {"home": scratch / "home", "kafka": address, "ocr": "msrd"}
+        own = {"home": scratch / "home", "kafka": address, "ocr": load_settings().ocr or "msrd"}
         env = {f"RUMORWATCH_{name.upper()}": str(value) for name, value in own.items()}
         settings = Settings.model_validate(own)
         with (
@@ -97,3 +97,6 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
             yield {"images_backed_up": False} | rig.waits(steady, full / 2) | rig.memory()
             rig.rate([{"id": path.stem, "images": [str(path)]} for path in images], SCORED)
             yield {"images_backed_up": True} | rig.waits(steady, full / 2) | rig.memory()
+            waiting = "SELECT FROM post_images WHERE source IS NOT NULL LIMIT 1"
+            servers.eventually(lambda: not rig.ask(waiting), 900)
+            yield {"after_images": len(images), "ocr": settings.ocr} | rig.memory()

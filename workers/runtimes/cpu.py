@@ -24,9 +24,12 @@ class CpuNetwork:
 
     def __init__(self, graph: bytes) -> None:
         self._thread = threading.local()
+        model, options = _CORE.read_model(graph), dict(_OPTIONS)
+        if model.input().partial_shape[2].is_dynamic:
+            # A page's size seldom comes twice, and kernels kept for each would fill a gigabyte.
+            options["CPU_RUNTIME_CACHE_CAPACITY"] = 0
         # On a runner, so that the threads which OpenVINO starts inherit its low priority.
-        compiling = _RUNNERS.submit(_CORE.compile_model, _CORE.read_model(graph), "CPU", _OPTIONS)
-        self._compiled = compiling.result()
+        self._compiled = _RUNNERS.submit(_CORE.compile_model, model, "CPU", options).result()
 
     def __call__(self, inputs: Sequence[Array]) -> list[list[Array]]:
         return list(_RUNNERS.map(self._run, inputs))
