@@ -17,6 +17,7 @@ from typing import TypeVar
 from anyio.from_thread import start_blocking_portal
 
 PROJECT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "rumorwatch"]
 
 Result = TypeVar("Result")
 Process = subprocess.Popen[bytes]
@@ -35,6 +36,11 @@ def eventually(check: Callable[[], Result], seconds: float = 90) -> Result:
             raise TimeoutError(f"still not so after {seconds} s")
         time.sleep(0.2)
     return result
+
+
+def variables(settings: Mapping[str, object]) -> dict[str, str]:
+    """The environment that gives a process these settings."""
+    return {f"RUMORWATCH_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 def is_listening(port: int) -> bool:

@@ -2,9 +2,8 @@
 
 import os
 import subprocess
-import sys
 
-COMMAND = [sys.executable, "-m", "rumorwatch"]
+from ops.servers import COMMAND
 
 
 def rumorwatch(*arguments, status=0, stdin=None, env=None):

@@ -21,6 +21,8 @@ Array = NDArray[Any]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CUDA = "CUDAExecutionProvider"
 IMAGE_NICENESS = 10
+SIDE_STEP = 32
+"""Those sides of an input that may vary must be multiples of this."""
 
 text_comes_first = threading.Event()
 """Set before the image models load, by a process in which first verdicts are waited for."""
@@ -32,8 +34,8 @@ class Network(Protocol):
     def __call__(self, inputs: Sequence[Array]) -> list[list[Array]]:
         """Return each input's outputs, without the batch axis.
 
-        Sides that may vary must be multiples of 32. Outputs may run on past the input's end, over
-        padding. Otherwise a result depends neither on that padding nor on its batch.
+        Outputs may run on past the input's end, over padding. Otherwise a result depends neither
+        on that padding nor on its batch.
         """
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from ops import servers
-from ops.benchmark.timing import COMMAND, Figures, command_seconds, sample_posts, seconds, written
+from ops.benchmark.timing import Figures, command_seconds, sample_posts, seconds, written
 from workers.settings import Settings
 from workers.store.database import NO_DEADLINE, Database, open_database
 
@@ -56,7 +56,9 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
             "ratio": full / empty,
         }
 
-        with servers.running([*COMMAND, "console", f"--port={port}"], scratch / "console.log", env):
+        with servers.running(
+            [*servers.COMMAND, "console", f"--port={port}"], scratch / "console.log", env
+        ):
             servers.eventually(lambda: "Console" in (scratch / "console.log").read_text())
             headers = {"Authorization": f"Bearer {(settings.home / 'api-token').read_text()}"}
             client = httpx.Client(

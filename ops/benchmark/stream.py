@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ops import servers
-from ops.benchmark.timing import COMMAND, Figures, sample_posts
+from ops.benchmark.timing import Figures, sample_posts
 from ops.made_up import events_of
 from streams.publish import publishing
 from workers.records import Event
@@ -79,12 +79,12 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
 
     with servers.tansu(scratch / "broker.log") as (address, _):
         own = {"home": scratch / "home", "kafka": address, "ocr": load_settings().ocr or "msrd"}
-        env = {f"RUMORWATCH_{name.upper()}": str(value) for name, value in own.items()}
+        env = servers.variables(own)
         settings = Settings.model_validate(own)
         with (
             open_database(settings) as database,
             publishing(settings) as publish,
-            servers.running([*COMMAND, "worker"], scratch / "worker.log", env) as worker,
+            servers.running([*servers.COMMAND, "worker"], scratch / "worker.log", env) as worker,
         ):
             rig = Rig(database, publish, worker)
             rig.rate([post | {"images": [], "comments": []} for post in threads], SCORED)

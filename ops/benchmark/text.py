@@ -6,7 +6,7 @@ import httpx
 
 from ops import servers
 from ops.benchmark import peers
-from ops.benchmark.timing import COMMAND, Figures, command_seconds, sample_posts, seconds, written
+from ops.benchmark.timing import Figures, command_seconds, sample_posts, seconds, written
 from rumorwatch.api import Rumorwatch
 
 POSTS, PEER_POSTS, REQUEST = 4000, 100, 200
@@ -39,7 +39,9 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
 
     port, home = servers.free_port(), scratch / "up"
     with servers.running(
-        [*COMMAND, "up", f"--port={port}"], scratch / "up.log", {"RUMORWATCH_HOME": str(home)}
+        [*servers.COMMAND, "up", f"--port={port}"],
+        scratch / "up.log",
+        {"RUMORWATCH_HOME": str(home)},
     ):
         servers.eventually(lambda: "Console" in (scratch / "up.log").read_text())
         headers = {"Authorization": f"Bearer {(home / 'api-token').read_text()}"}

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import Any
 
 from PIL import Image
 
+from ops.servers import COMMAND
 from workers.readers.rows import rows_of
 
-COMMAND = [sys.executable, "-m", "rumorwatch"]
 Figures = Iterator[dict[str, Any]]
 
 

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -35,16 +34,11 @@ class Stage:
             "alerts_per_minute": 10**6,
         }
         self.settings = Settings(**own | settings)
-        self._env = {
-            f"RUMORWATCH_{name}".upper(): str(value) for name, value in (own | settings).items()
-        }
+        self._env = servers.variables(own | settings)
         self.database = exits.enter_context(open_database(self.settings))
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        command, log = (
-            [sys.executable, "-m", "rumorwatch", *arguments],
-            self.logs / "rumorwatch.log",
-        )
+        command, log = [*servers.COMMAND, *arguments], self.logs / "rumorwatch.log"
         return self._exits.enter_context(servers.running(command, log, self._env))
 
     def kill_postgres(self) -> None:

@@ -9,13 +9,12 @@ import numpy as np
 
 from workers.images.analysis import Line
 from workers.limits import MAX_LINES_PER_IMAGE
-from workers.network import Array, Network
+from workers.network import SIDE_STEP, Array, Network
 from workers.ocr.lines import VERTICAL_RATIO, crop, in_reading_order, resize
 
 TILE = 1536
 TILE_MARGIN = 128
 TILES_AT_A_TIME = 8
-SIDE_STEP = 32
 
 
 class Locator(Protocol):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnx
 
-from workers.network import Array, load_network
+from workers.network import SIDE_STEP, Array, load_network
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.lines import clockwise, grow, quad_size, resize, shared_area
 from workers.ocr.spelling import Speller
@@ -145,7 +145,7 @@ class MsrdRecognizer(CtcRecognizer):
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
         grey = standardized(line_grey(resize(np.ascontiguousarray(line), width, LINE_HEIGHT)))
-        after = 4 + -(grey.shape[1] + 8) % 32
+        after = 4 + -(grey.shape[1] + 8) % SIDE_STEP
         return np.pad(grey, ((0, 0), (4, after)))[None].astype(np.float32)
 
     def frames_of(self, tensor: Array) -> int:

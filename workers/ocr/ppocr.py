@@ -10,7 +10,7 @@ import yaml
 
 from workers import hub
 from workers.errors import SetupError
-from workers.network import Array, load_network
+from workers.network import SIDE_STEP, Array, load_network
 from workers.ocr.engine import CtcRecognizer, MapLocator
 from workers.ocr.lines import clockwise, grow, resize
 
@@ -104,7 +104,7 @@ class PpocrRecognizer(CtcRecognizer):
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
         tensor = _signed_bgr(resize(np.ascontiguousarray(line), width, LINE_HEIGHT))
-        return np.pad(tensor, ((0, 0), (0, 0), (0, 8 + -(tensor.shape[2] + 8) % 32)))
+        return np.pad(tensor, ((0, 0), (0, 0), (0, 8 + -(tensor.shape[2] + 8) % SIDE_STEP)))
 
     def frames_of(self, tensor: Array) -> int:
         return int(tensor.shape[2]) // FRAME_WIDTH

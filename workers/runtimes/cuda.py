@@ -18,8 +18,8 @@ import onnxruntime
 from onnx.helper import make_tensor_type_proto
 from onnxruntime.transformers import float16
 
-from workers.network import CUDA, Array
-from workers.runtimes.masking import CELL, add_mask
+from workers.network import CUDA, SIDE_STEP, Array
+from workers.runtimes.masking import add_mask
 
 Shape = tuple[int, ...]
 Job = tuple[Array, Future[list[Array]]]
@@ -102,7 +102,7 @@ def stacked(tensors: Sequence[Array], shape: Shape) -> tuple[Array, Array]:
     """A batch of that shape, and its mask."""
 
     def cells(sides: Shape) -> list[int]:
-        return [math.ceil(side / CELL) for side in sides[-2:]]
+        return [math.ceil(side / SIDE_STEP) for side in sides[-2:]]
 
     batch = np.zeros(shape, np.float32)
     mask = np.ones((len(batch), 1, *cells(shape)), np.float32)

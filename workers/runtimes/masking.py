@@ -6,12 +6,10 @@ import numpy as np
 import onnx
 
 MASK = "unpadded"
-CELL = 32
-"""Input pixels to one of the mask's, each way. A side that is padded must be a multiple of it."""
 
 
 def add_mask(model: onnx.ModelProto) -> None:
-    """Add an input (batch, 1, height / CELL, width / CELL) that is 0 on padding and else 1.
+    """Add an input (batch, 1, height / SIDE_STEP, width / SIDE_STEP): 0 on padding, else 1.
 
     A layer that looks at its neighbours then finds zeros there, as it would past the edge. Means
     over a whole map, and attention along a line, leave the padding out.
