@@ -8,6 +8,7 @@ import pytest
 
 from ops.servers import PROJECT
 from rumorwatch_workers.application import Application
+from rumorwatch_workers.domain.events import Comment
 from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.feed_filter import FeedFilter
 from rumorwatch_workers.environment.settings import Settings
@@ -16,7 +17,9 @@ from rumorwatch_workers.moderation.rulings import RulingRequest
 from rumorwatch_workers.store import feed, queue, verdicts
 from rumorwatch_workers.store.database import Database
 from tests.command import rumorwatch
-from tests.samples import ENGLISH, OTHER_RUMOR, events, json_lines
+from tests.samples import ENGLISH, ORDINARY, OTHER_RUMOR, RUMOR, events, json_lines
+from tests.signals import queued, send
+from tests.stories import BANK_RUN, story_of, tell
 
 RELEASED = PROJECT / "tests" / "released"
 
@@ -33,6 +36,24 @@ def test_bundle_of_format_2_scores_as_it_did(tmp_path):
     texts = "今天我们看到震惊剧毒内幕这个时候", "今天我们看到晴天散步这个时候"
     rumor, ordinary = Scorer(tmp_path).score_all([Evidence("p", text) for text in texts])
     assert (rumor.score, ordinary.score) == pytest.approx((0.984, 0.0148), abs=0.002)
+
+
+def test_bundle_of_format_3_scores_as_it_did(tmp_path):
+    shutil.unpack_archive(RELEASED / "bundle-3.zip", tmp_path)
+    rumor, ordinary = "今天我们看到震惊剧毒内幕这个时候", "今天我们看到晴天散步这个时候"
+    comment = Comment(id="c", post_id="p", text="快转剧毒")
+    scored = Scorer(tmp_path).score_all(
+        [
+            Evidence("p", rumor),
+            Evidence("p", ordinary),
+            Evidence("p", f"{ordinary}。{ordinary}。{rumor}。{ordinary}"),
+            Evidence.gather("p", ordinary, [], [comment]),
+        ]
+    )
+    expected = [0.9613, 0.0714, 0.9677, 0.4618]
+    assert [verdict.score for verdict in scored] == pytest.approx(expected, abs=0.005)
+    assert [verdict.decision for verdict in scored] == ["alert", "pass", "alert", "pass"]
+    assert max(scored[0].explanation.words, key=lambda word: word.weight).text == "剧毒"
 
 
 def load_store(database, revision, monkeypatch):
@@ -57,6 +78,64 @@ def assert_as_exported(database, revision):
     kept = [verdict.model_dump(mode="json") for verdict in verdicts.current(database)]
     exported = json_lines((RELEASED / f"store-{revision}.jsonl").read_text(encoding="utf-8"))
     assert holds(kept, exported), kept
+
+
+@pytest.fixture
+def upgraded(database_url, scorer, monkeypatch):
+    """An application on a store of revision 011."""
+    with closing(Database(database_url)) as database:
+        load_store(database, "011", monkeypatch)
+        database.migrate()
+        yield Application(Settings(), database, scorer)
+
+
+def test_store_of_revision_011_shows_all_that_it_did(upgraded):
+    assert_as_exported(upgraded.database, "011")
+    assert upgraded.accounts.has_password("ana", "correct horse battery")
+    assert queued(upgraded) == ["bank0", "repeat", "tea", "bridge", "dinner"]
+    assert upgraded.user_reports.tally("dinner") == (2, [("spam", 2)])
+    assert {entry.value for entry in upgraded.watchlist.listing()} == {"miracle tea", "office"}
+    assert [row["id"] for row in upgraded.feed.comments("bank0", 0, 9)] == ["c1", "c2"]
+    story, members = upgraded.stories.with_posts(story_of(upgraded, "bank0"), "", None)
+    assert (story.size, story.authors, members) == (3, 3, ["bank0", "bank1", "bank2"])
+    assert upgraded.stories.with_posts(story_of(upgraded, "bridge"), "", None)[1] == ["bridge"]
+
+    searches = {"台风 typhoon": "notice", "HARBOUR": "picture", "miracle": "tea", "阿青": "rumor"}
+    for words, post_id in searches.items():
+        (row,) = upgraded.feed.page(FeedFilter(words), 9)["rows"]
+        assert row["post_id"] == post_id
+    assert "harbour closed" in upgraded.feed.excerpt("picture").lower()
+
+
+def test_store_of_revision_011_goes_on(upgraded):
+    def cluster_of(post_id):
+        return upgraded.feed.post(post_id).details["cluster"]
+
+    again, repeated, allowed, watched = sent = send(
+        upgraded,
+        {"id": "1", "text": RUMOR},
+        {"id": "2", "text": OTHER_RUMOR},
+        {"id": "3", "text": ENGLISH},
+        {"id": "4", "text": "Has anyone tried that miracle tea?"},
+    )
+    assert (again.match.id, repeated.decision) == ("rumor", "alert"), sent
+    assert allowed.allowed
+    assert watched.watch.reason == "a scam"
+    assert cluster_of("1") == cluster_of("rumor")
+
+    # What came before is neither counted again nor brought back by an older version.
+    older = {"id": "c3", "post_id": "dinner", "text": "older", "edited_at": "2026-05-01T08:00:00Z"}
+    send(upgraded, {"id": "c2", "post_id": "bank0", "text": "假的，已辟谣"}, older)
+    send(upgraded, {"id": "dinner", "text": "older", "edited_at": "2026-05-01T08:01:00Z"})
+    assert upgraded.feed.verdict("bank0").comments_seen == 2
+    assert [row["text"] for row in upgraded.feed.comments("dinner", 0, 9)] == ["好香"]
+    assert upgraded.feed.excerpt("dinner") == ORDINARY
+    late, gone = ({"id": id_, "text": "Here at last"} for id_ in ("late", "gone"))
+    assert [verdict.comments_seen for verdict in send(upgraded, late, gone)] == [1]
+
+    tell(upgraded, {"id": "5", "text": BANK_RUN[2]})
+    assert story_of(upgraded, "5") == story_of(upgraded, "bank0")
+    assert upgraded.rulings.undo("ana").post_id == "bank1"
 
 
 def test_store_of_revision_002_keeps_its_verdicts_bank_rulings_and_accounts(
