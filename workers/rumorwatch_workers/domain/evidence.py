@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -62,6 +62,8 @@ class Evidence:
     """Where each part is in `text`. Empty if all of it is the body."""
     notes: Sequence[str] = ()
     """What of the post is missing here, for its verdict to say."""
+    video_places: Collection[int] = ()
+    """Which of `images` the post names as videos."""
 
     @classmethod
     def gather(
@@ -77,7 +79,8 @@ class Evidence:
         """Of a record alone. `images` are the outcomes of `post.media`."""
         text, passages = post.wording
         plain = cls.gather(post.id, text, images, comments)
-        return replace(plain, passages=passages, notes=media_notes(post.media_left_out))
+        notes, videos = media_notes(post.media_left_out), range(len(post.images), len(post.media))
+        return replace(plain, passages=passages, notes=notes, video_places=tuple(videos))
 
     @property
     def wording(self) -> Wording:
@@ -90,6 +93,12 @@ class Evidence:
     def analyses(self) -> dict[int, ImageAnalysis]:
         """By the image's place in the post."""
         return {at: item for at, item in enumerate(self.images) if isinstance(item, ImageAnalysis)}
+
+    def name_of(self, place: int) -> str:
+        """What a note calls it. One that has been analysed is known by its content."""
+        item = self.images[place]
+        is_video = place in self.video_places if isinstance(item, str) else bool(item.frames)
+        return f"{'video' if is_video else 'image'} {place}"
 
     def stages(self) -> dict[Modalities, "Evidence"]:
         """What may be known of the post on the way, from the text alone to everything."""

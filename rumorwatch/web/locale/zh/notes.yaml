@@ -8,6 +8,10 @@ ocr_text was cut at {} characters: 图中文字在第 {} 个字符处截断
 "image {} was not read: the OCR model is missing": 图片 {} 未识别：缺少 OCR 模型
 "image {} has no features: the encoder is missing": 图片 {} 没有特征：缺少图像编码器
 image {} has features of {}, not {}: 图片 {} 的特征来自 {}，而不是 {}
+"video {} is left out: {reason}": 视频 {} 未参与评分：{reason}
+"video {} was not read: the OCR model is missing": 视频 {} 未识别：缺少 OCR 模型
+"video {} has no features: the encoder is missing": 视频 {} 没有特征：缺少图像编码器
+video {} has features of {}, not {}: 视频 {} 的特征来自 {}，而不是 {}
 
 not analysed yet: 尚未分析
 no image with this digest was sent: 没有收到此摘要对应的图片
