@@ -30,14 +30,11 @@ INSERT INTO standings
     (post_id, model, score, decision, may_alert, cluster, source, decided_at, searchable)
     SELECT new, model, score, decision, true, home, source, at, searchable
     FROM copy JOIN standings ON post_id = old;
-INSERT INTO clusters (id, signature, size, leader, gravity)
-    SELECT home, repeat('abcd', 64)::bytea, 1,
+INSERT INTO clusters (id, signature, size, leader, gravity, key0, key1, key2, key3, key4, key5)
+    SELECT home, repeat('a', 64)::bytea, 1,
         CASE WHEN decision IN ('alert', 'review') THEN new END,
-        (decision = 'alert')::int + score
-    FROM copy JOIN standings ON post_id = old;
-INSERT INTO cluster_keys SELECT hashtextextended(new, band), home
-    FROM copy, generate_series(1, 6) AS band
-    ORDER BY 1;
+        (decision = 'alert')::int + score, key, key + 1, key + 2, key + 3, key + 4, key + 5
+    FROM copy JOIN standings ON post_id = old, hashtextextended(new, 0) AS key;
 """
 
 

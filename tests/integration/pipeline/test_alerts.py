@@ -82,7 +82,7 @@ def test_whatever_happens_every_alerting_post_is_covered_and_nothing_else(
 ):
     rng = random.Random(seed)
     query(
-        "TRUNCATE posts, verdicts, attention_maps, standings, clusters, cluster_keys, alerts, "
+        "TRUNCATE posts, verdicts, attention_maps, standings, clusters, removed_posts, alerts, "
         "outbox, rulings"
     )
     for minute in range(25):

@@ -34,7 +34,7 @@ NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
 SENT_AT = datetime(2026, 6, 1, tzinfo=UTC)
 TABLES = (
     "posts comments post_images image_analyses image_parts verdicts attention_maps outbox "
-    "standings clusters cluster_keys"
+    "standings clusters"
 )
 
 
@@ -50,7 +50,8 @@ def test_text_is_scored_at_once_and_each_later_piece_gives_a_revision(applicatio
     assert first.notes == ["image 0 is left out: not analysed yet"]
     finish_images(application)
     application.ingest.take_events(events({"id": "c", "post_id": "p", "text": "假的"}))
-    assert query("SELECT revision, used FROM verdicts ORDER BY 1") == [
+    history = application.feed.post("p").history
+    assert [(row["revision"], row["used"]) for row in history] == [
         (1, ["text"]),
         (2, ["text", "image", "ocr"]),
         (3, ["text", "image", "ocr", "comments"]),

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rumorwatch_workers.domain.events import threads_of
+from rumorwatch_workers.domain.feed_filter import FeedFilter
 from rumorwatch_workers.domain.reposts import ORIGINAL_CUT, ORIGINAL_DELETED, ORIGINAL_MISSING
 from rumorwatch_workers.inference.offline_join import final_evidence
 from rumorwatch_workers.moderation.rulings import RulingRequest
@@ -53,7 +54,7 @@ def test_rumor_in_any_part_alerts_is_searched_and_is_explained_there(application
         (weights,) = why["parts"]
         assert (weights["part"], weights["index"]) == (part, 0)
         assert all(RUMOR[word["start"] : word["end"]] == word["text"] for word in weights["words"])
-    assert query("SELECT count(*) FROM standings WHERE searchable LIKE '%%自来水%%'") == [(5,)]
+    assert len(application.feed.page(FeedFilter("自来水"), 9)["rows"]) == 5
 
 
 def test_change_to_any_part_ends_a_ruling_and_the_allow_lists_clearance(application):

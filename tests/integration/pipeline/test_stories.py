@@ -75,7 +75,7 @@ def test_failed_step_leaves_no_anchor_behind_in_memory(application, monkeypatch)
 def test_anchors_are_bounded_by_the_window_and_in_number(application, query, monkeypatch):
     monkeypatch.setattr(story_grouping, "TRIM_SECONDS", 0)
     tell(application, *posts(a=BRIDGE[0]))
-    query("UPDATE stories SET seen_at = now() - interval '73 hours'")
+    query("UPDATE story_posts SET seen_at = now() - interval '73 hours'")
     tell(application, *posts(b=BRIDGE[1]))
     assert (grouped(application), query(ANCHORED)) == ([], [("b",)])
     monkeypatch.setattr(story_grouping, "MOST_ANCHORS", 1)

@@ -37,7 +37,7 @@ def test_long_posts_are_committed_a_few_at_a_time(application, transactions, way
 
 @pytest.mark.parametrize("part", ["text", "comments"])
 def test_short_comments_and_rescoring_count_the_stored_text(application, transactions, part):
-    long = {"text": LONG, "comments": [{"id": "c", "text": LONG[: len(LONG) // 2]}]}[part]
+    long = {"text": LONG, "comments": [{"id": "c", "text": LONG}]}[part]
     application.ingest.take_events(events(*({"id": id_, "text": "嗯", part: long} for id_ in IDS)))
     transactions.clear()
     application.ingest.take_events(events(*({"id": "1", "post_id": p, "text": "嗯"} for p in IDS)))

@@ -100,6 +100,13 @@ def test_store_of_revision_011_shows_all_that_it_did(upgraded):
     assert (story.size, story.authors, members) == (3, 3, ["bank0", "bank1", "bank2"])
     assert upgraded.stories.with_posts(story_of(upgraded, "bridge"), "", None)[1] == ["bridge"]
 
+    changes = upgraded.verdict_pages.changed_since(0, None, 99)
+    assert (len(changes.verdicts), changes.deleted) == (13, ["gone"])
+    assert changes.verdicts[-1].post_id == "bridge"
+    send(upgraded, {"id": "new", "text": "晚安"})
+    (new,) = upgraded.verdict_pages.changed_since(changes.position, None, 99).verdicts
+    assert new.post_id == "new"
+
     searches = {"台风 typhoon": "notice", "HARBOUR": "picture", "miracle": "tea", "阿青": "rumor"}
     for words, post_id in searches.items():
         (row,) = upgraded.feed.page(FeedFilter(words), 9)["rows"]

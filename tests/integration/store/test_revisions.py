@@ -8,7 +8,7 @@ import pytest
 from rumorwatch_workers.moderation.rulings import RulingRequest
 from rumorwatch_workers.store import verdicts
 from tests.integration.pipeline.traces import explanations_of, tables_with
-from tests.samples import IMAGES, ORDINARY, RUMOR, data_uri, edit, events, finish_images
+from tests.samples import ENGLISH, IMAGES, ORDINARY, RUMOR, data_uri, edit, events, finish_images
 
 NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
 
@@ -46,6 +46,13 @@ def test_revision_that_a_ruling_rested_on_stays_explained(application, query, co
     application.rulings.rule("ana", RulingRequest("p", "not-rumor"))
     current = comment(application, times=3)
     assert explanations_of(query) == {2: seen.explanation, 6: current.explanation}
+
+
+def test_kept_explanation_has_its_own_words_after_an_edit(application, query):
+    (seen,) = application.ingest.take_events(events({"id": "p", "text": ORDINARY}))
+    application.rulings.rule("ana", RulingRequest("p", "not-rumor"))
+    (edited,) = application.ingest.take_events(events(edit(ENGLISH, 1)))
+    assert explanations_of(query) == {1: seen.explanation, 3: edited.explanation}
 
 
 def test_revision_that_a_held_alert_opened_with_stays_explained(

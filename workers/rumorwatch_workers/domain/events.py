@@ -1,6 +1,5 @@
 """The events that come in: posts, comments and deletions."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -29,7 +28,7 @@ from rumorwatch_workers.domain.post_parts import (
     listed,
 )
 from rumorwatch_workers.domain.versions import DELETED as DELETED
-from rumorwatch_workers.domain.versions import NEVER, latest, sortable
+from rumorwatch_workers.domain.versions import NEVER, latest, short_hash, sortable
 
 MAX_NESTING = 5
 MAX_PASSAGES = 100
@@ -80,11 +79,9 @@ class Editable(Record, frozen=True):
     @property
     def version(self) -> str:
         """The first three fields of a `versions.Version`."""
-        media = {"images", "videos"}
-        rest = self.model_dump_json(exclude={*media, "source", "author_id"})
-        parts = rest, self.model_dump_json(include=media)
-        hashes = (hashlib.sha256(part.encode()).hexdigest()[:20] for part in parts)
-        return " ".join([self.edited, *hashes])
+        media, dump = {"images", "videos"}, self.__pydantic_serializer__.to_json
+        rest = dump(self, exclude={*media, "source", "author_id"})
+        return f"{self.edited} {short_hash(rest)} {short_hash(dump(self, include=media))}"
 
 
 class Post(Editable, frozen=True):

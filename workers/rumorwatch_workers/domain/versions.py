@@ -1,5 +1,6 @@
 """Which of several records with one id is the current version of that post or comment."""
 
+import hashlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
@@ -14,6 +15,14 @@ def sortable(moment: datetime) -> str:
 
 
 NEVER = datetime.min.replace(tzinfo=UTC).isoformat(timespec="microseconds")
+
+
+def short_hash(fields: bytes) -> str:
+    return hashlib.sha256(fields).hexdigest()[:20]
+
+
+NO_MEDIA = short_hash(b'{"images":[]}'), short_hash(b"{}")
+"""The `media` of a post that has none, and of a comment."""
 
 
 def receipt(moment: datetime, position: int) -> str:

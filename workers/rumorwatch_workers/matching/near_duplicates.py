@@ -1,39 +1,41 @@
 """Gives each text the cluster of near-duplicates that it belongs to."""
 
 from collections.abc import Sequence
+from operator import eq
 
-from rumorwatch_workers.matching.shingles import SAME_CLUSTER, agreement, band_keys
+from rumorwatch_workers.matching.shingles import SAME_CLUSTER, SIGNATURE, band_keys, signature_of
 from rumorwatch_workers.store import clusters
+from rumorwatch_workers.store.clusters import Sketch
 from rumorwatch_workers.store.database import Cursor
 
 
-def find_or_create(cursor: Cursor, signatures: Sequence[bytes]) -> list[int]:
+def sketch_of(text: str) -> Sketch:
+    """A byte of each hash is enough to count how many agree: chance adds 1 in 256."""
+    signature = signature_of(text)
+    return Sketch(signature[:: len(signature) // SIGNATURE], band_keys(signature))
+
+
+def assign(cursor: Cursor, sketches: Sequence[Sketch]) -> tuple[list[int], dict[int, Sketch]]:
     """For each, the oldest cluster whose first post is like it, or else a new one.
 
-    The closest might be newer than an earlier copy of the text, and would part the copies.
+    The closest might be newer than an earlier copy of the text, and would part the copies. Also
+    returns the new clusters, which the caller must create, with the keys that no other has.
     """
-    if not signatures:
-        return []
-    keys = [band_keys(signature) for signature in signatures]
-    known = clusters.with_keys(cursor, {key for bands in keys for key in bands})
-    new_ids = clusters.new_ids(cursor, len(signatures))
-    chosen, created, new_keys = [], [], []
-    for signature, bands, new_id in zip(signatures, keys, new_ids, strict=True):
-        near = {known[key] for key in bands if key in known}
-        alike = (id_ for id_, first in near if agreement(signature, first) >= SAME_CLUSTER)
-        cluster = min(alike, default=new_id)
+    if not sketches:
+        return [], {}
+    known = clusters.with_keys(cursor, sketches)
+    new_ids = clusters.new_ids(cursor, len(sketches))
+    chosen, created = [], {}
+    for (signature, keys), new_id in zip(sketches, new_ids, strict=True):
+        near = {known[key] for key in keys if key in known}
+        cluster = min((id_ for id_, first in near if _are_alike(signature, first)), default=new_id)
         if cluster == new_id:
-            created.append((cluster, signature))
-            for key in bands:
-                if key not in known:
-                    known[key] = (cluster, signature)
-                    new_keys.append((key, cluster))
+            free = [None if key in known else key for key in keys]
+            created[cluster] = Sketch(signature, free)
+            known |= dict.fromkeys(filter(None, free), (cluster, signature))
         chosen.append(cluster)
-    clusters.create(cursor, created, new_keys)
-    return chosen
+    return chosen, created
 
 
-def dissolve(cursor: Cursor, ids: list[int]) -> None:
-    signatures = clusters.remove(cursor, ids)
-    keys = [key for signature in signatures for key in band_keys(signature)]
-    clusters.remove_keys(cursor, ids, keys)
+def _are_alike(signature: bytes, other: bytes) -> bool:
+    return bool(sum(map(eq, signature, other)) >= SAME_CLUSTER * SIGNATURE)

@@ -40,8 +40,4 @@ def signature_of(text: str) -> bytes:
 
 def band_keys(signature: bytes) -> list[int]:
     """Near-duplicates are all but sure to share one."""
-    return [int(key) for key in np.frombuffer(signature, "<i8")[:BANDS]]
-
-
-def agreement(signature: bytes, other: bytes) -> float:
-    return float(np.mean(np.frombuffer(signature, "<u4") == np.frombuffer(other, "<u4")))
+    return list(np.frombuffer(signature, "<i8", BANDS).tolist())

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from rumorwatch_workers.domain.evidence import Evidence
-from rumorwatch_workers.domain.text import folded, hash_of, letters
+from rumorwatch_workers.domain.text import hash_of, letters
 from rumorwatch_workers.matching import near_duplicates
 from rumorwatch_workers.matching.copies import TELLING_BYTES, wording
-from rumorwatch_workers.matching.shingles import signature_of
 from rumorwatch_workers.pipeline.scoring import Revision
-from rumorwatch_workers.store import clusters, current_verdicts, story_anchors
+from rumorwatch_workers.store import clusters, current_verdicts, search, story_anchors
+from rumorwatch_workers.store.clusters import Sketch
 from rumorwatch_workers.store.current_verdicts import FLAGGED, CurrentVerdict
 from rumorwatch_workers.store.database import Cursor
 from rumorwatch_workers.store.posts import PostState
@@ -24,10 +24,10 @@ class Moves(NamedTuple):
     revisions: Sequence[Revision]
     bases: dict[str, int]
     """A hash of what each revised post is clustered by."""
-    signatures: dict[str, bytes]
+    sketches: dict[str, Sketch]
     """Of the posts that are new, or whose basis has changed."""
-    searchable: dict[str, str]
-    """What searches look in, of the posts that are new or where it has changed."""
+    searchable: dict[str, str | None]
+    """The copy that searches look in, of the posts that are new or where it has changed."""
     woken: list[str]
     """Posts of history that a live event has touched, and that may now alert."""
     deleted: list[str]
@@ -45,27 +45,28 @@ def plan(
     woken = [post.id for post in states if post.may_alert and post.id in history]
     if not (revisions or woken or deleted):
         return None
-    bases, signatures, searchable = {}, {}, {}
+    bases, sketches, searchable = {}, {}, {}
     stored = current_verdicts.searchable_of(cursor, before)
     for post, evidence, verdict, _ in revisions:
         basis = _basis(evidence)
         bases[post.id] = hash_of(basis)
         if post.id not in before or before[post.id].cluster_basis != bases[post.id]:
-            signatures[post.id] = signature_of(basis)
-        if (text := folded(f"{post.text}\n{verdict.ocr_text}")) != stored.get(post.id):
-            searchable[post.id] = text
-    return Moves(before, revisions, bases, signatures, searchable, woken, list(deleted))
+            sketches[post.id] = near_duplicates.sketch_of(basis)
+        copy = search.copy_of(post.text, verdict.ocr_text)
+        if post.id not in before or copy != stored.get(post.id):
+            searchable[post.id] = copy
+    return Moves(before, revisions, bases, sketches, searchable, woken, list(deleted))
 
 
 def apply(cursor: Cursor, moves: Moves) -> tuple[list[str], set[int]]:
     """Under `Lock.CLUSTERS`. Returns the posts that bear on alerts, and their clusters."""
-    before, revisions, bases, signatures, searchable, woken, deleted = moves
+    before, revisions, bases, sketches, searchable, woken, deleted = moves
     homes = {post_id: current.cluster for post_id, current in before.items()}
     growth = Counter[int]()
-    growth.subtract(homes[id_] for id_ in (*deleted, *signatures) if id_ in homes)
+    growth.subtract(homes[id_] for id_ in (*deleted, *sketches) if id_ in homes)
     heat: dict[int, float] = defaultdict(float)
-    moving = [revision.post for revision in revisions if revision.post.id in signatures]
-    found = near_duplicates.find_or_create(cursor, list(signatures.values()))
+    moving = [revision.post for revision in revisions if revision.post.id in sketches]
+    found, new = near_duplicates.assign(cursor, list(sketches.values()))
     for post, cluster in zip(moving, found, strict=True):
         homes[post.id] = cluster
         growth[cluster] += 1
@@ -80,8 +81,7 @@ def apply(cursor: Cursor, moves: Moves) -> tuple[list[str], set[int]]:
     if deleted:
         current_verdicts.remove(cursor, deleted)
         story_anchors.erase(cursor, deleted)
-    if empty := clusters.grow(cursor, growth, heat):
-        near_duplicates.dissolve(cursor, empty)
+    clusters.grow(cursor, growth, heat, new)
 
     changed = [before[id_] for id_ in (*bases, *woken, *deleted) if id_ in before]
     changed += after

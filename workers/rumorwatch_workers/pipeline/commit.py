@@ -160,7 +160,7 @@ class Committer:
     def _write(
         self, cursor: Cursor, revisions: Sequence[Revision], before: Mapping[str, CurrentVerdict]
     ) -> None:
-        rows = [(revision.verdict, revision.fingerprint) for revision in revisions]
+        rows = [(verdict, post.text, fingerprint) for post, _, verdict, fingerprint in revisions]
         verdicts.store_revisions(cursor, rows)
         self.alerter.tell_rulings(cursor, ruling_notices(cursor, revisions, before))
         if self.has_broker:

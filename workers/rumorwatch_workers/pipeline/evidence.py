@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rumorwatch_workers.domain.events import CommentDeletion, Post, PostDeletion, Thread
 from rumorwatch_workers.domain.versions import DELETED, latest
 from rumorwatch_workers.environment import metrics
-from rumorwatch_workers.store import images, posts
+from rumorwatch_workers.store import comments, images, posts, verdicts
 from rumorwatch_workers.store.database import Cursor
 
 
@@ -34,13 +34,15 @@ def store_events(
     repeated = {post.id for post, version in sent if version == versions[post.id]}
     expired = posts.expired_among(cursor, repeated)  # A replay does not bring these back.
     if current := [(post, version) for post, version in sent if post.id not in expired]:
+        edited = [post.id for post, version in current if versions[post.id] not in ("", version)]
+        verdicts.copy_words_in(cursor, edited)
         posts.store_posts(cursor, current, source)
         images.link(cursor, [post for post, _ in current])
 
-    comments = [sent for thread in remaining.values() for sent in thread.comment_versions.values()]
-    posts.store_comments(cursor, comments)
+    replies = [sent for thread in remaining.values() for sent in thread.comment_versions.values()]
+    comments.store(cursor, replies)
     deleted_comments: dict[str, set[str]] = {}
-    for comment in (version for sent in comments for version in sent):
+    for comment in (version for sent in replies for version in sent):
         if isinstance(comment, CommentDeletion):
             deleted_comments.setdefault(comment.post_id, set()).add(comment.id)
 

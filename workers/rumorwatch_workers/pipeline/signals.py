@@ -1,13 +1,12 @@
-"""What a batch changes besides verdicts: authors' records, referrals, and the list of changes."""
+"""What a batch changes besides verdicts: authors' records and referrals."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rumorwatch_workers.domain.subjects import Subject, subjects_of
-from rumorwatch_workers.domain.verdicts import Decision
 from rumorwatch_workers.domain.watchlist import WATCH_REASONS
 from rumorwatch_workers.pipeline.scoring import Revision
-from rumorwatch_workers.store import locks, referrals, subjects, user_reports, verdict_changes
+from rumorwatch_workers.store import locks, referrals, subjects, user_reports
 from rumorwatch_workers.store.current_verdicts import FLAGGED, CurrentVerdict
 from rumorwatch_workers.store.database import Cursor
 from rumorwatch_workers.store.locks import Lock
@@ -66,29 +65,22 @@ def apply(cursor: Cursor, signals: Signals) -> None:
     if not (revisions or deleted or relisted):
         return
     locks.acquire(cursor, Lock.CLUSTERS)
-    decisions: dict[str, Decision | None] = {id_: None for id_ in deleted if id_ in before}
-    decisions |= {post.id: verdict.decision for post, _, verdict, _ in revisions}
-    verdict_changes.record(cursor, decisions)
-
+    revised = {revision.post.id for revision in revisions}
     former = {post_id: current.cluster for post_id, current in before.items()}
-    referrals.follow_posts(cursor, decisions, former)
+    referred = referrals.follow_posts(cursor, {*revised, *deleted}, former)
     if deleted:
         referrals.purge(cursor, deleted)
         user_reports.purge(cursor, deleted)
-    _refer_watched(cursor, before, revisions)
+    _refer_watched(cursor, revisions, referred)
     theirs = subjects.waiting_posts(cursor, offenders) if offenders else []
-    # A stored post that passes enters the queue only by a referral, which ranks it, or by an undo.
-    passing = {
-        post.id
-        for post, _, verdict, _ in revisions
-        if post.id in before and verdict.decision == "pass" and not before[post.id].ruling
-    }
-    referrals.rerank(cursor, {*(decisions.keys() - passing), *relisted, *theirs})
+    # Only the posts in the queue need a rank, and those that stay in it keep theirs.
+    waiting = {post.id for post, _, verdict, _ in revisions if verdict.decision in FLAGGED}
+    staying = {id_ for id_, old in before.items() if old.decision in FLAGGED and not old.ruling}
+    moved = waiting - staying | set(relisted) - (revised - waiting)
+    referrals.rerank(cursor, {*moved, *referred, *theirs})
 
 
-def _refer_watched(
-    cursor: Cursor, before: Mapping[str, CurrentVerdict], revisions: Sequence[Revision]
-) -> None:
+def _refer_watched(cursor: Cursor, revisions: Sequence[Revision], referred: set[str]) -> None:
     """A watch has sent them to review already. This says why, and ranks them above their score."""
     watched = {
         post.id: Referral(
@@ -99,4 +91,4 @@ def _refer_watched(
     }
     referrals.refer(cursor, list(watched.values()))
     revised = {revision.post.id for revision in revisions}
-    referrals.withdraw(cursor, WATCH, revised.intersection(before).difference(watched))
+    referrals.withdraw(cursor, WATCH, (revised & referred).difference(watched))

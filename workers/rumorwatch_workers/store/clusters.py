@@ -1,8 +1,9 @@
 """Clusters of near-duplicate posts. Writers hold `Lock.CLUSTERS`."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
-from rumorwatch_workers.store.database import Cursor, bigint_array, write_rows
+from rumorwatch_workers.store.database import Cursor, as_json, bigint_array, bytea, write_rows
 from rumorwatch_workers.store.stories import clusters_beside, story_of
 
 HALF_LIFE_SECONDS = 3600
@@ -10,13 +11,24 @@ HEAT_NOW = f"""heat * power(0.5, least(extract(epoch FROM now() - heated_at)::fl
                                        / {HALF_LIFE_SECONDS}, 100))"""
 
 
-def with_keys(cursor: Cursor, keys: Collection[int]) -> dict[int, tuple[int, bytes]]:
+class Sketch(NamedTuple):
+    """Of a text's MinHash. Near-duplicates share a key, and most bytes of their signatures."""
+
+    signature: bytes
+    keys: Sequence[int | None]
+    """One for each band."""
+
+
+def with_keys(cursor: Cursor, sketches: Sequence[Sketch]) -> dict[int | None, tuple[int, bytes]]:
     """By key, the id and signature of the cluster that has it."""
+    bands = [*zip(*(sketch.keys for sketch in sketches), strict=True)]
     cursor.execute(
-        """SELECT wanted, id, signature FROM unnest(%s::bigint[]) AS wanted, LATERAL (
-               SELECT id, signature FROM cluster_keys JOIN clusters ON id = cluster
-               WHERE key = wanted LIMIT 1) AS found""",
-        (bigint_array(keys),),
+        " UNION ALL ".join(
+            f"""SELECT key{band}, id, signature FROM clusters
+                WHERE key{band} = ANY((SELECT %s::bigint[])::bigint[])"""
+            for band in range(len(bands))
+        ),
+        [*map(bigint_array, bands)],
     )
     return {key: (id_, bytes(signature)) for key, id_, signature in cursor}
 
@@ -26,35 +38,34 @@ def new_ids(cursor: Cursor, count: int) -> list[int]:
     return [id_ for (id_,) in cursor]
 
 
-def create(
-    cursor: Cursor, signatures: Sequence[tuple[int, bytes]], keys: Sequence[tuple[int, int]]
+def grow(
+    cursor: Cursor, growth: Mapping[int, int], heat: Mapping[int, float], new: Mapping[int, Sketch]
 ) -> None:
-    """From pairs of an id and a signature, and pairs of a key and an id."""
-    write_rows(cursor, "INSERT INTO clusters (id, signature) VALUES %s", signatures)
-    write_rows(cursor, "INSERT INTO cluster_keys VALUES %s", sorted(keys))
-
-
-def grow(cursor: Cursor, growth: Mapping[int, int], heat: Mapping[int, float]) -> list[int]:
-    """Returns those that have shrunk to nothing."""
+    """It creates those that are `new`, and removes those that shrink to nothing."""
+    if new:
+        created = [
+            {"id": id_, "size": growth[id_], "heat": heat[id_]} | _columns(sketch)
+            for id_, sketch in new.items()
+        ]
+        columns = ", ".join(created[0])
+        cursor.execute(
+            f"""INSERT INTO clusters ({columns})
+                SELECT {columns} FROM json_populate_recordset(NULL::clusters, %s)""",
+            (as_json(created),),
+        )
     sizes = write_rows(
         cursor,
         f"""UPDATE clusters SET size = size + by, heat = {HEAT_NOW} + more, heated_at = now()
             FROM (VALUES %s) AS change (cluster, by, more) WHERE id = cluster RETURNING id, size""",
-        [(id_, by, float(heat.get(id_, 0))) for id_, by in growth.items() if by],
+        [(id_, by, float(heat.get(id_, 0))) for id_, by in growth.items() if by and id_ not in new],
     )
-    return [id_ for id_, size in sizes if not size]
+    if empty := [id_ for id_, size in sizes if not size]:
+        cursor.execute("DELETE FROM clusters WHERE id = ANY(%s)", (empty,))
 
 
-def remove(cursor: Cursor, ids: list[int]) -> list[bytes]:
-    """Returns their signatures."""
-    cursor.execute("DELETE FROM clusters WHERE id = ANY(%s) RETURNING signature", (ids,))
-    return [bytes(signature) for (signature,) in cursor]
-
-
-def remove_keys(cursor: Cursor, ids: list[int], keys: list[int]) -> None:
-    cursor.execute(
-        "DELETE FROM cluster_keys WHERE key = ANY(%s::bigint[]) AND cluster = ANY(%s)", (keys, ids)
-    )
+def _columns(sketch: Sketch) -> dict[str, object]:
+    keys = {f"key{band}": key for band, key in enumerate(sketch.keys)}
+    return {"signature": bytea(sketch.signature), **keys}
 
 
 def choose_leaders(cursor: Cursor, ids: Collection[int]) -> None:
@@ -76,7 +87,8 @@ def story_members(
     """The posts of the cluster's story. Within the limits: unruled ones, and its own, first."""
     cursor.execute(
         f"""SELECT post_id FROM (
-                SELECT post_id, sum(octet_length(searchable)) OVER (
+                SELECT post_id, sum(octet_length(coalesce(searchable, (
+                    SELECT text FROM posts WHERE id = post_id)))) OVER (
                     ORDER BY ruling IS NOT NULL, cluster <> %(cluster)s, post_id) AS bytes
                 FROM standings WHERE cluster = ANY({clusters_beside("%(cluster)s")})) AS member
             WHERE bytes <= coalesce(%(bytes)s, bytes) ORDER BY bytes LIMIT %(limit)s""",

@@ -7,6 +7,7 @@ from typing import Any
 from rumorwatch_workers.domain.collisions import Content, slot
 from rumorwatch_workers.domain.events import Comment, Event, Post
 from rumorwatch_workers.domain.versions import Version
+from rumorwatch_workers.store import stored_versions
 from rumorwatch_workers.store.database import Database, write_rows
 from rumorwatch_workers.store.posts import wording_of
 
@@ -29,7 +30,7 @@ def stored(database: Database, events: Iterable[Event]) -> dict[int, Content]:
             ([event.id for event in events if isinstance(event, Post)],),
         )
         for post_id, spelt, text, passages, repost_of in cursor:
-            version = Version.parse(spelt)
+            version = Version.parse(stored_versions.unpack(spelt))
             content = Content.of_post(wording_of(text, passages), repost_of, version)
             # Images have other names once their folder has moved, or they came through Kafka.
             if version.received or len(text) >= TELLING_CHARACTERS:
@@ -43,7 +44,7 @@ def stored(database: Database, events: Iterable[Event]) -> dict[int, Content]:
             ([comment.post_id for comment in comments], [comment.id for comment in comments]),
         )
         for post_id, comment_id, spelt, text in cursor:
-            key = slot(post_id, comment_id, Version.parse(spelt).edited)
+            key = slot(post_id, comment_id, Version.parse(stored_versions.unpack(spelt)).edited)
             contents[key] = Content.of_comment(text)
     return contents
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from rumorwatch_workers.domain.verdicts import Decision, Label
-from rumorwatch_workers.store.database import Cursor, write_rows
+from rumorwatch_workers.store.database import Cursor, as_json
 
 FLAGGED = ("alert", "review")
 # Of a post joined to its current verdict. After a mere caption comes the text in its images.
-EXCERPT = """left(text || CASE WHEN length(text) < 20 THEN substr(searchable, length(text) + 1)
-                          ELSE '' END, 200)"""
+EXCERPT = """left(text || CASE WHEN length(text) < 20
+    THEN coalesce(substr(searchable, length(text) + 1), '') ELSE '' END, 200)"""
 
 
 class CurrentVerdict(NamedTuple):
@@ -26,6 +26,7 @@ class CurrentVerdict(NamedTuple):
 
 
 _COLUMNS = ", ".join(CurrentVerdict._fields)
+_REPLACED = (*CurrentVerdict._fields[1:], "decided_at", "position")
 
 
 def of(cursor: Cursor, ids: Collection[str]) -> dict[str, CurrentVerdict]:
@@ -36,26 +37,28 @@ def of(cursor: Cursor, ids: Collection[str]) -> dict[str, CurrentVerdict]:
 
 
 def searchable_of(cursor: Cursor, ids: Collection[str]) -> dict[str, str]:
+    """Of those posts that have a `search.copy_of`."""
     cursor.execute(
-        "SELECT post_id, searchable FROM standings WHERE post_id = ANY(%s::text[])", (list(ids),)
+        """SELECT post_id, searchable FROM standings
+           WHERE post_id = ANY(%s::text[]) AND searchable IS NOT NULL""",
+        (list(ids),),
     )
     return dict(cursor.fetchall())
 
 
-def store(cursor: Cursor, rows: Sequence[CurrentVerdict], searchable: Mapping[str, str]) -> None:
-    """`searchable` is the text that searches look in. A post that it lacks keeps what it has."""
-    for columns in (CurrentVerdict._fields, (*CurrentVerdict._fields, "searchable")):
-        write_rows(
-            cursor,
-            f"""INSERT INTO standings ({_COLUMNS}, searchable) VALUES %s ON CONFLICT (post_id)
-                DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in columns)},
-                    decided_at = DEFAULT""",
-            [
-                (*row, searchable.get(row.post_id, ""))
-                for row in rows
-                if (row.post_id in searchable) == ("searchable" in columns)
-            ],
-        )
+def store(
+    cursor: Cursor, rows: Sequence[CurrentVerdict], searchable: Mapping[str, str | None]
+) -> None:
+    """Each gets a new position among the changes. `searchable` has the copies that change."""
+    cursor.execute(
+        f"""INSERT INTO standings ({_COLUMNS}, searchable)
+            SELECT {_COLUMNS}, searchable FROM json_populate_recordset(NULL::standings, %s)
+            ON CONFLICT (post_id) DO UPDATE
+            SET {", ".join(f"{name} = excluded.{name}" for name in _REPLACED)},
+                searchable = CASE WHEN excluded.searchable = '' THEN standings.searchable
+                    ELSE excluded.searchable END""",
+        (as_json(row._asdict() | {"searchable": searchable.get(row.post_id, "")} for row in rows),),
+    )
 
 
 def make_live(cursor: Cursor, ids: list[str]) -> None:
@@ -63,7 +66,13 @@ def make_live(cursor: Cursor, ids: list[str]) -> None:
 
 
 def remove(cursor: Cursor, ids: list[str]) -> None:
-    cursor.execute("DELETE FROM standings WHERE post_id = ANY(%s::text[])", (ids,))
+    cursor.execute(
+        """WITH removed AS (
+               DELETE FROM standings WHERE post_id = ANY(%s::text[]) RETURNING post_id)
+           INSERT INTO removed_posts SELECT post_id FROM removed
+           ON CONFLICT (post_id) DO UPDATE SET position = excluded.position""",
+        (ids,),
+    )
 
 
 def resting_on(cursor: Cursor, entries: Collection[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from psycopg2.extensions import connection as Connection  # noqa: N812
 from psycopg2.extensions import cursor as Cursor  # noqa: N812
 from psycopg2.extensions import make_dsn, parse_dsn
 from psycopg2.extras import execute_values
+from pydantic_core import to_json
 
 from rumorwatch_workers.domain.errors import ServiceDownError, SetupError
 from rumorwatch_workers.environment.settings import Settings
@@ -174,6 +175,18 @@ def write_rows(
     """Run a statement that has `VALUES %s` on many rows at once. Returns what it returns."""
     fetch = "RETURNING" in statement
     return execute_values(cursor, statement, rows, template, page_size=1000, fetch=fetch) or []
+
+
+def as_json(rows: Iterable[Mapping[str, Any]]) -> str:
+    """For `json_populate_recordset`, which takes many rows far sooner than `write_rows` does.
+
+    A column that a row lacks is null. Bytes must be given as `bytea` spells them.
+    """
+    return to_json(list(rows)).decode()
+
+
+def bytea(data: bytes) -> str:
+    return f"\\x{data.hex()}"
 
 
 def dicts(cursor: Cursor) -> list[dict[str, Any]]:

@@ -26,14 +26,14 @@ def from_revisions(cursor: Cursor, erasures: Mapping[str, Erasure]) -> None:
     cursor.execute(
         """UPDATE verdicts SET ocr_text = '' FROM posts WHERE id = ANY(%s::text[])
                AND post_id = id AND verdicts.revision < posts.revision AND ocr_text <> '';
-           SELECT post_id, earlier.revision, explanation, packed
+           SELECT post_id, earlier.revision, explanation, packed, text
            FROM attention_maps AS earlier JOIN posts ON id = post_id
            WHERE id = ANY(%s) AND earlier.revision < posts.revision""",
         ([id_ for id_, erasure in erasures.items() if erasure.passed_on], list(erasures)),
     )
     rows = []
-    for post_id, revision, plain, packed in cursor.fetchall():
-        explanation = explanations.unpack(plain, packed)
+    for post_id, revision, plain, packed, text in cursor.fetchall():
+        explanation = explanations.unpack(plain, packed, text)
         if (kept := _explanation(explanation, erasures[post_id])) != explanation:
             columns = (None, explanations.pack(kept)) if packed else (_encoded(kept), None)
             rows.append((post_id, revision, *columns))

@@ -5,7 +5,8 @@ from typing import Any
 
 from rumorwatch_workers.domain.feed_filter import FeedFilter
 from rumorwatch_workers.domain.text import folded
-from rumorwatch_workers.store import verdicts
+from rumorwatch_workers.store import search, verdicts
+from rumorwatch_workers.store.comments import BY_TIME, leading
 from rumorwatch_workers.store.current_verdicts import EXCERPT
 from rumorwatch_workers.store.database import Cursor, dicts
 from rumorwatch_workers.store.stories import clusters_beside
@@ -38,9 +39,8 @@ def _conditions(wanted: FeedFilter) -> tuple[str, str, dict[str, Any]]:
     for at, word in enumerate(wanted.words.split()[:MOST_WORDS]):
         name = re.sub(r"[\\%_]", r"\\\g<0>", word.removeprefix("@") or word)
         values |= {f"word{at}": folded(word), f"author{at}": f"%{name}%"}
-        # A phrase may wrap from one line of an image to the next.
-        in_text = f"strpos(replace(searchable, chr(10), ''), %(word{at})s) > 0"
-        searched.append(f"({in_text} OR {_OF_POST.format(f'author ILIKE %(author{at})s')})")
+        in_post = f"(author ILIKE %(author{at})s OR {search.in_text(f'word{at}', folded(word))})"
+        searched.append(f"({search.in_copy(f'word{at}')} OR {_OF_POST.format(in_post)})")
     return (
         " AND ".join(["true", *indexed]),
         f"({' AND '.join(['true', *searched])} OR post_id = %(id)s)",
@@ -101,9 +101,10 @@ def excerpt(cursor: Cursor, post_id: str) -> str | None:
 def comments(cursor: Cursor, post_id: str, start: int, limit: int) -> list[dict[str, Any]]:
     """The earliest first."""
     cursor.execute(
-        """SELECT id, text, created_at FROM comments WHERE post_id = %s AND text IS NOT NULL
-           ORDER BY created_at, rank OFFSET %s LIMIT %s""",
-        (post_id, start, limit),
+        f"""SELECT id, text, created_at
+            FROM {leading("%(post)s", {BY_TIME: "%(start)s::bigint + %(limit)s"})} AS thread
+            ORDER BY {BY_TIME} OFFSET %(start)s LIMIT %(limit)s""",
+        {"post": post_id, "start": start, "limit": limit},
     )
     return dicts(cursor)
 

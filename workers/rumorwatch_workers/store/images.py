@@ -174,17 +174,18 @@ def store_outcomes(
     )
 
 
-def outcomes_of(cursor: Cursor, ids: list[str]) -> dict[str, list[ImageOutcome]]:
+def outcomes_of(cursor: Cursor, ids: list[str]) -> dict[str, list[tuple[ImageOutcome, bool]]]:
+    """Each with whether it is a video."""
     cursor.execute(
-        """SELECT post_id, digest, problem FROM post_images
+        """SELECT post_id, digest, problem, is_video FROM post_images
            WHERE post_id = ANY(%s) ORDER BY post_id, position""",
         (ids,),
     )
     rows = cursor.fetchall()
-    stored = image_analyses.analyses(cursor, {digest for _, digest, _ in rows if digest})
+    stored = image_analyses.analyses(cursor, {digest for _, digest, *_ in rows if digest})
     outcomes = defaultdict(list)
-    for post_id, digest, problem in rows:
-        outcomes[post_id].append(stored.get(digest) or problem or PENDING)
+    for post_id, digest, problem, is_video in rows:
+        outcomes[post_id].append((stored.get(digest) or problem or PENDING, is_video))
     return outcomes
 
 

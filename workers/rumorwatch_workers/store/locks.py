@@ -17,6 +17,8 @@ from enum import StrEnum
 
 from psycopg2.extensions import cursor as Cursor  # noqa: N812
 
+from rumorwatch_workers.store import stored_versions
+
 
 class Lock(StrEnum):
     """The values are hashed into Postgres's advisory locks, so all releases must agree on them."""
@@ -68,4 +70,4 @@ def lock_posts(cursor: Cursor, ids: Collection[str], may_alert: bool) -> dict[st
         (sorted(ids), may_alert),
     )
     cursor.execute("SELECT id, version FROM posts WHERE id = ANY(%s)", (list(ids),))
-    return dict(cursor.fetchall())
+    return {post_id: stored_versions.unpack(version) for post_id, version in cursor.fetchall()}

@@ -1,23 +1,19 @@
-"""Posts and their comments. Every function here expects the caller to hold the posts' locks."""
+"""Posts. Every function here expects the caller to hold the posts' locks."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from rumorwatch_workers.domain.events import Comment, CommentDeletion, Post
-from rumorwatch_workers.domain.evidence import (
-    EARLIEST_COMMENTS,
-    SAMPLED_COMMENTS,
-    RankedComment,
-    media_notes,
-)
+from rumorwatch_workers.domain.events import Post
+from rumorwatch_workers.domain.evidence import media_notes
 from rumorwatch_workers.domain.post_parts import Passage, Wording
-from rumorwatch_workers.domain.versions import DELETED, latest
-from rumorwatch_workers.store.database import Cursor, dicts, write_rows
+from rumorwatch_workers.domain.versions import DELETED
+from rumorwatch_workers.store import stored_versions
+from rumorwatch_workers.store.database import Cursor, as_json, dicts
 
 MAX_SOURCE_CHARACTERS = 100
+_AS_SENT = "id", "repost_of", "created_at", "edited_at", "author", "author_id", "url", "lang"
 
 
 class PostState(NamedTuple):
@@ -32,7 +28,7 @@ class PostState(NamedTuple):
     revision: int
     fingerprint: str | None
     passages: list[list[Any]] | None
-    notes: list[str]
+    notes: list[str] | None
     author: str | None
     author_id: str | None
 
@@ -48,29 +44,28 @@ def passages_json(wording: Wording) -> str | None:
 def store_posts(cursor: Cursor, posts: Sequence[tuple[Post, str]], source: str | None) -> None:
     """Each comes with its version. `source` is for those that name none; the first one stays."""
     columns = "version, text, passages, notes, repost_of, created_at, edited_at, author, url, lang"
-    write_rows(
-        cursor,
+    cursor.execute(
         f"""UPDATE posts SET ({columns}) = (new.{columns.replace(", ", ", new.")}),
                 author_id = coalesce(new.author_id, posts.author_id),
                 source = coalesce(posts.source, new.source),
-                first_seen_at = CASE WHEN posts.text IS NULL AND revision > 0 THEN now()
-                    ELSE first_seen_at END
-            FROM (VALUES %s) AS new (id, {columns}, author_id, source)
+                first_seen_at = CASE WHEN posts.text IS NULL AND posts.revision > 0 THEN now()
+                    ELSE posts.first_seen_at END
+            FROM json_populate_recordset(NULL::posts, %s) AS new
             WHERE posts.id = new.id AND (posts.version <> new.version
                 OR (posts.author_id IS NULL AND new.author_id IS NOT NULL))""",
-        [
-            (
-                *(post.id, version, (wording := post.wording).text, passages_json(wording)),
-                *(list(media_notes(post.media_left_out)), post.repost_of),
-                *(post.created_at, post.edited_at, post.author, post.url, post.lang),
-                post.author_id,
-                (post.source or source or "")[:MAX_SOURCE_CHARACTERS] or None,
-            )
-            for post, version in posts
-        ],
-        """(%s, %s, %s, %s::json, %s::text[], %s, %s::timestamptz, %s::timestamptz,
-            %s, %s, %s, %s, %s)""",
+        (as_json(_row(post, version, source) for post, version in posts),),
     )
+
+
+def _row(post: Post, version: str, source: str | None) -> dict[str, Any]:
+    text, passages = post.wording
+    return {name: getattr(post, name) for name in _AS_SENT} | {
+        "version": stored_versions.pack(version),
+        "text": text,
+        "passages": passages or None,
+        "notes": media_notes(post.media_left_out) or None,
+        "source": (post.source or source or "")[:MAX_SOURCE_CHARACTERS] or None,
+    }
 
 
 def delete_posts(cursor: Cursor, ids: list[str]) -> None:
@@ -82,7 +77,7 @@ def delete_posts(cursor: Cursor, ids: list[str]) -> None:
 def expire_posts(cursor: Cursor, ids: list[str]) -> None:
     """The id and the version stay, so that an edit can bring the post back and a replay cannot."""
     cursor.execute(
-        """UPDATE posts SET text = NULL, passages = NULL, notes = DEFAULT, repost_of = NULL,
+        """UPDATE posts SET text = NULL, passages = NULL, notes = NULL, repost_of = NULL,
                created_at = NULL, edited_at = NULL, author = NULL, author_id = NULL, url = NULL,
                lang = NULL, source = NULL, comments_seen = 0, fingerprint = NULL,
                first_seen_at = now()
@@ -115,41 +110,6 @@ def silence(cursor: Cursor, ids: list[str]) -> None:
     cursor.execute("UPDATE posts SET may_alert = false WHERE id = ANY(%s::text[])", (ids,))
 
 
-def store_comments(cursor: Cursor, comments: Sequence[Sequence[Comment | CommentDeletion]]) -> None:
-    """Keep the winning version of each, and each post's count, without counting its thread."""
-    if not comments:
-        return
-    cursor.execute(
-        """SELECT post_id, id, version FROM unnest(%s::text[], %s::text[]) AS given (post, comment),
-           LATERAL (SELECT * FROM comments WHERE post_id = post AND id = comment LIMIT 1) AS old""",
-        ([sent[0].post_id for sent in comments], [sent[0].id for sent in comments]),
-    )
-    versions = {(post_id, id_): version for post_id, id_, version in cursor}
-    rows = []
-    growth: Counter[str] = Counter()
-    for sent in comments:
-        stored = versions.get((sent[0].post_id, sent[0].id), "")
-        if (winner := latest(sent, stored)) and winner.version != stored:
-            comment = winner.record
-            is_live = isinstance(comment, Comment)
-            content = RankedComment.of(comment)[1:] if isinstance(comment, Comment) else [None] * 3
-            rows.append((comment.post_id, comment.id, winner.version, *content))
-            growth[comment.post_id] += is_live - bool(stored)
-    write_rows(
-        cursor,
-        """INSERT INTO comments (post_id, id, version, text, created_at, rank) VALUES %s
-           ON CONFLICT (post_id, id) DO UPDATE SET (version, text, created_at, rank) =
-               (excluded.version, excluded.text, excluded.created_at, excluded.rank)""",
-        rows,
-    )
-    write_rows(
-        cursor,
-        """UPDATE posts SET comments_seen = comments_seen + grown.by
-           FROM (VALUES %s) AS grown (id, by) WHERE posts.id = grown.id""",
-        list(growth.items()),
-    )
-
-
 def states(cursor: Cursor, ids: Collection[str]) -> list[PostState]:
     """Of the posts that have come and are not deleted."""
     cursor.execute(
@@ -158,24 +118,6 @@ def states(cursor: Cursor, ids: Collection[str]) -> list[PostState]:
         (list(ids),),
     )
     return [PostState(*row) for row in cursor]
-
-
-def comment_candidates(cursor: Cursor, ids: list[str]) -> dict[str, list[RankedComment]]:
-    """All that `sample_comments` could pick from each thread, however long the thread is."""
-    cursor.execute(
-        """SELECT post, id, text, created_at, rank FROM unnest(%s::text[]) AS post, LATERAL (
-               (SELECT * FROM comments WHERE post_id = post AND text IS NOT NULL
-                ORDER BY created_at, rank LIMIT %s)
-               UNION ALL
-               (SELECT * FROM comments WHERE post_id = post AND text IS NOT NULL
-                ORDER BY rank LIMIT %s)
-           ) AS candidate""",
-        (ids, EARLIEST_COMMENTS, SAMPLED_COMMENTS),
-    )
-    candidates = defaultdict(list)
-    for post_id, *comment in cursor:
-        candidates[post_id].append(RankedComment(*comment))
-    return candidates
 
 
 def details(cursor: Cursor, post_id: str) -> dict[str, Any] | None:

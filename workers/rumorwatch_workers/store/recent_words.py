@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rumorwatch_workers.domain.evidence import EARLIEST_COMMENTS, SAMPLED_COMMENTS
+from rumorwatch_workers.store import comments
 from rumorwatch_workers.store.database import Cursor
 
 _IS_RECENT = "text IS NOT NULL AND first_seen_at > now() - %(days)s * interval '1 day'"
@@ -18,11 +18,9 @@ class PostWords(NamedTuple):
 
 def page(cursor: Cursor, after: str, days: float, limit: int) -> list[PostWords]:
     """By id."""
-    of_post = "SELECT text FROM comments WHERE post_id = posts.id AND text IS NOT NULL"
     cursor.execute(
-        f"""SELECT id, text, ocr_text, ARRAY(
-                ({of_post} ORDER BY created_at, rank LIMIT {EARLIEST_COMMENTS})
-                UNION ({of_post} ORDER BY rank LIMIT {SAMPLED_COMMENTS}))
+        f"""SELECT id, text, ocr_text,
+                ARRAY(SELECT DISTINCT text FROM {comments.sampled("posts.id")} AS sample)
             FROM posts JOIN verdicts ON (verdicts.post_id, verdicts.revision) = (id, posts.revision)
             WHERE id > %(after)s AND {_IS_RECENT} ORDER BY id LIMIT %(limit)s""",
         {"after": after, "days": days, "limit": limit},

@@ -95,16 +95,20 @@ def rerank(cursor: Cursor, ids: Collection[str]) -> None:
         clusters.choose_leaders(cursor, moved)
 
 
-def follow_posts(cursor: Cursor, ids: Collection[str], former: Mapping[str, int]) -> None:
-    """Under `Lock.CLUSTERS`, after these posts have changed. `former` has their old clusters."""
+def follow_posts(cursor: Cursor, ids: Collection[str], former: Mapping[str, int]) -> set[str]:
+    """Under `Lock.CLUSTERS`, after these posts have changed. Returns those that are referred.
+
+    `former` has their old clusters.
+    """
     cursor.execute(
         """SELECT post_id, cluster FROM referrals LEFT JOIN standings USING (post_id)
            WHERE referrals.post_id = ANY(%s::text[])""",
         (list(ids),),
     )
-    homes = {home for post_id, cluster in cursor for home in (cluster, former.get(post_id)) if home}
-    if homes:
+    referred = dict(cursor.fetchall())
+    if homes := set(filter(None, [*referred.values(), *map(former.get, referred)])):
         clusters.choose_leaders(cursor, homes)
+    return set(referred)
 
 
 def of(cursor: Cursor, post_id: str) -> list[dict[str, Any]]:

@@ -39,7 +39,7 @@ def refresh(cursor: Cursor, ids: Collection[str]) -> Refreshed:
         """UPDATE posts SET (text, passages, notes) = (new.text, new.passages, new.notes)
            FROM (VALUES %s) AS new (id, text, passages, notes) WHERE posts.id = new.id""",
         [
-            (id_, wording.text, passages_json(wording), list(notes))
+            (id_, wording.text, passages_json(wording), list(notes) or None)
             for id_, (wording, _, notes) in reworded.items()
         ],
         "(%s, %s, %s::json, %s::text[])",
@@ -61,7 +61,7 @@ def _chains(cursor: Cursor, ids: list[str]) -> dict[str, Share | None]:
                SELECT unnest(%s::text[]) COLLATE "C", 0
                UNION SELECT repost_of, depth + 1 FROM chain JOIN posts USING (id)
                WHERE repost_of IS NOT NULL AND depth <= %s)
-           SELECT id, text, passages, repost_of, notes FROM posts
+           SELECT id, text, passages, repost_of, coalesce(notes, '{}') FROM posts
            WHERE id = ANY(ARRAY(SELECT id FROM chain)) AND (text IS NOT NULL OR version = %s)""",
         (ids, MAX_CHAIN, DELETED),
     )

@@ -1,4 +1,7 @@
-"""Which clusters form a story, and each story's figures. Writers hold `Lock.STORIES`."""
+"""Which clusters form a story, and each story's figures. Writers hold `Lock.STORIES`.
+
+Most stories have one post. Such a story has no row in `stories` until a moderator edits it.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -110,11 +113,12 @@ def of_clusters(cursor: Cursor, clusters: Collection[int]) -> set[int]:
 def current_id(cursor: Cursor, story: int) -> int | None:
     """Its own, or that of the story that it was merged into. None if it is gone."""
     cursor.execute(
-        f"""SELECT id FROM stories WHERE id IN (%(id)s, {story_of("%(id)s")})
-            ORDER BY id <> %(id)s LIMIT 1""",
+        """SELECT coalesce((SELECT story FROM story_clusters WHERE story = %(id)s LIMIT 1),
+                           (SELECT story FROM story_clusters WHERE cluster = %(id)s))""",
         {"id": story},
     )
-    return next((id_ for (id_,) in cursor), None)
+    found: int | None = cursor.fetchall()[0][0]
+    return found
 
 
 def clusters(cursor: Cursor, story: int) -> set[int]:
@@ -123,10 +127,10 @@ def clusters(cursor: Cursor, story: int) -> set[int]:
 
 
 def merge(cursor: Cursor, story: int, into: int) -> None:
-    """`summarize` must follow."""
+    cursor.execute("UPDATE story_clusters SET story = %s WHERE story = %s", (into, story))
+    summarize(cursor, [into], however_small=True)
     cursor.execute(
-        """UPDATE story_clusters SET story = %(into)s WHERE story = %(story)s;
-           WITH merged AS (DELETE FROM stories WHERE id = %(story)s RETURNING entry)
+        """WITH merged AS (DELETE FROM stories WHERE id = %(story)s RETURNING entry)
            UPDATE stories SET entry = coalesce(stories.entry, merged.entry) FROM merged
            WHERE id = %(into)s""",
         {"story": story, "into": into},
@@ -140,6 +144,7 @@ def edited(cursor: Cursor, ids: Collection[int]) -> set[int]:
 
 
 def mark_edited(cursor: Cursor, ids: Collection[int]) -> None:
+    summarize(cursor, ids, however_small=True)
     cursor.execute(
         "UPDATE stories SET is_edited = true, assessed = 0, trend = NULL WHERE id = ANY(%s)",
         (list(ids),),
@@ -147,6 +152,7 @@ def mark_edited(cursor: Cursor, ids: Collection[int]) -> None:
 
 
 def name_entry(cursor: Cursor, story: int, entry: str) -> None:
+    summarize(cursor, [story], however_small=True)
     cursor.execute("UPDATE stories SET entry = %s WHERE id = %s", (entry, story))
 
 
@@ -158,28 +164,36 @@ def drop_emptied(cursor: Cursor, clusters: Collection[int]) -> None:
     )
 
 
-def summarize(cursor: Cursor, ids: Collection[int]) -> None:
+def figures_of(story: str) -> str:
+    """SQL for one row, with the columns of `stories` that are counted from the story's posts."""
+    return f"""SELECT count(*) AS size, count(DISTINCT author) AS authors,
+            sum(comments) AS comments, count(*) FILTER (WHERE is_flagged) AS flagged,
+            count(ruling) AS ruled, mode() WITHIN GROUP (ORDER BY ruling) AS ruling,
+            min(post_id) FILTER (WHERE posted_at = first_at) AS first_post,
+            min(posted_at) AS first_at, max(posted_at) AS last_at, max(seen_at) AS seen_at,
+            bool_or(is_live) AS is_live,
+            count(DISTINCT author) FILTER (WHERE age < interval '1 hour') AS burst,
+            count(DISTINCT author) FILTER (WHERE age >= interval '1 hour'
+                AND age < interval '{1 + USUAL_HOURS} hours') / {USUAL_HOURS}.0 AS usual
+        FROM (SELECT *, min(posted_at) OVER () AS first_at,
+                  max(posted_at) OVER () - posted_at AS age
+              FROM story_posts WHERE cluster = ANY({clusters_of(story)})) AS told"""
+
+
+def summarize(cursor: Cursor, ids: Collection[int], however_small: bool = False) -> None:
     """Count their figures afresh, and remove those that have no posts left."""
     columns = """size, authors, comments, flagged, ruled, ruling, first_post, first_at, last_at,
         seen_at, is_live, burst, usual"""
     cursor.execute(
         f"""INSERT INTO stories (id, {columns})
-            SELECT wanted, figures.* FROM unnest(%(ids)s::bigint[]) AS wanted, LATERAL (
-                SELECT count(*) AS size, count(DISTINCT author), sum(comments),
-                    count(*) FILTER (WHERE is_flagged), count(ruling),
-                    mode() WITHIN GROUP (ORDER BY ruling),
-                    min(post_id) FILTER (WHERE posted_at = first_at),
-                    min(posted_at), max(posted_at), max(seen_at), bool_or(is_live),
-                    count(DISTINCT author) FILTER (WHERE age < interval '1 hour'),
-                    count(DISTINCT author) FILTER (WHERE age >= interval '1 hour'
-                        AND age < interval '{1 + USUAL_HOURS} hours') / {USUAL_HOURS}.0
-                FROM (SELECT *, min(posted_at) OVER () AS first_at,
-                          max(posted_at) OVER () - posted_at AS age
-                      FROM story_posts WHERE cluster = ANY({clusters_of("wanted")})) AS told
-            ) AS figures WHERE size > 0
+            SELECT wanted, figures.* FROM unnest(%(ids)s::bigint[]) AS wanted,
+                LATERAL ({figures_of("wanted")}) AS figures
+            WHERE size > 0 AND (%(always)s OR (SELECT true FROM stories WHERE id = wanted)
+                OR EXISTS (SELECT FROM story_posts WHERE cluster = ANY({clusters_of("wanted")})
+                           OFFSET 1))
             ON CONFLICT (id) DO UPDATE SET ({columns}) =
                 ({", ".join(f"excluded.{name.strip()}" for name in columns.split(","))});
             DELETE FROM stories WHERE id = ANY(%(ids)s::bigint[])
                 AND NOT EXISTS (SELECT FROM story_clusters WHERE story = id)""",
-        {"ids": bigint_array(ids)},
+        {"ids": bigint_array(ids), "always": however_small},
     )

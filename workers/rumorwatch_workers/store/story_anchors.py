@@ -87,9 +87,12 @@ def keep_recent(cursor: Cursor, encoder: str, limit: int) -> dict[int, int]:
     cursor.execute(
         f"""WITH kept AS MATERIALIZED (
                 SELECT cluster, story FROM story_anchors
-                JOIN story_clusters USING (cluster) JOIN stories ON id = story
-                WHERE encoder = %s AND seen_at > {WINDOW_START}
-                ORDER BY seen_at + (size > 1)::int * interval '{RETOLD_HOURS} hours' DESC LIMIT %s),
+                JOIN story_clusters AS placed USING (cluster) LEFT JOIN stories ON id = story,
+                LATERAL (SELECT coalesce(seen_at, (SELECT max(seen_at) FROM story_posts
+                    WHERE cluster = placed.cluster)) AS last_seen OFFSET 0) AS latest
+                WHERE encoder = %s AND last_seen > {WINDOW_START}
+                ORDER BY last_seen + (coalesce(size, 1) > 1)::int * interval '{RETOLD_HOURS} hours'
+                    DESC LIMIT %s),
             removed AS (DELETE FROM story_anchors WHERE cluster IN (
                 SELECT cluster FROM story_anchors EXCEPT SELECT cluster FROM kept))
             SELECT * FROM kept""",

@@ -4,9 +4,10 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from rumorwatch_workers.domain.stories import Order, Story
+from rumorwatch_workers.store.comments import BY_RANK, leading
 from rumorwatch_workers.store.current_verdicts import EXCERPT
 from rumorwatch_workers.store.database import Cursor, dicts
-from rumorwatch_workers.store.stories import WINDOW_START, WORDS, clusters_of
+from rumorwatch_workers.store.stories import WINDOW_START, WORDS, clusters_of, figures_of
 
 TREND = "trend"
 """The kind of referral that puts a story in the queue."""
@@ -35,13 +36,17 @@ class Told(NamedTuple):
 
 def top(cursor: Cursor, order: Order, limit: int) -> list[Story]:
     """Of the stories with two posts or more, one of which came within the window."""
-    chosen = f"size > 1 AND seen_at > {WINDOW_START} ORDER BY {_ORDERS[order]} LIMIT %s"
+    chosen = f"""SELECT * FROM stories WHERE size > 1 AND seen_at > {WINDOW_START}
+                 ORDER BY {_ORDERS[order]} LIMIT %s"""
     listed = _summaries(cursor, chosen, limit)
     return sorted(listed, key=lambda story: (-getattr(story, order), -story.size, story.id))
 
 
 def summary(cursor: Cursor, story: int) -> Story | None:
-    return next(iter(_summaries(cursor, "id = %s", story)), None)
+    unlisted = f"""SELECT id, NULL::text AS entry, figures.* FROM (SELECT %s::bigint AS id) AS one,
+                   LATERAL ({figures_of("one.id")}) AS figures WHERE size > 0"""
+    found = _summaries(cursor, "SELECT * FROM stories WHERE id = %s", story)
+    return next(iter(found or _summaries(cursor, unlisted, story)), None)
 
 
 def _summaries(cursor: Cursor, chosen: str, parameter: int) -> list[Story]:
@@ -55,7 +60,7 @@ def _summaries(cursor: Cursor, chosen: str, parameter: int) -> list[Story]:
                 bank.claim,
                 (SELECT count(DISTINCT author) FROM story_posts WHERE posted_at > {_HOUR_AGO}
                      AND cluster = ANY({clusters_of("chosen.id")})) AS growth
-            FROM (SELECT * FROM stories WHERE {chosen}) AS chosen
+            FROM ({chosen}) AS chosen
             LEFT JOIN (SELECT id, left(text, 500) AS claim FROM bank) AS bank ON bank.id = entry
             LEFT JOIN trending ON story = chosen.id
             LEFT JOIN standings ON post_id = first_post LEFT JOIN posts ON posts.id = post_id""",
@@ -125,9 +130,8 @@ def comments(cursor: Cursor, story: int, limit: int) -> list[tuple[str, str]]:
         f"""SELECT post_id, text FROM (
                 SELECT post_id FROM story_posts WHERE {_IN_STORY} AND comments > 0
                 ORDER BY comments DESC, post_id LIMIT %(limit)s) AS discussed, LATERAL (
-                SELECT left(text, 500) AS text, rank FROM comments
-                WHERE post_id = discussed.post_id AND text IS NOT NULL
-                ORDER BY rank LIMIT %(limit)s) AS sampled
+                SELECT left(text, 500) AS text, rank
+                FROM {leading("discussed.post_id", {BY_RANK: limit})} AS thread) AS sampled
             ORDER BY rank, post_id LIMIT %(limit)s""",
         {"story": story, "limit": limit},
     )

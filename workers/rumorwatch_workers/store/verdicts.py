@@ -8,66 +8,81 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
-from pydantic_core import to_json
-
 from rumorwatch_workers.domain.verdicts import Verdict
 from rumorwatch_workers.store import explanations
-from rumorwatch_workers.store.database import Cursor, Database, dicts, write_rows
+from rumorwatch_workers.store.database import Cursor, Database, as_json, bytea, dicts, write_rows
 from rumorwatch_workers.store.paging import pages
 
-_PLAIN = (
-    "post_id",
-    "revision",
-    "model",
-    "score",
-    "decision",
-    "used",
-    "ocr_text",
-    "notes",
-    "allowed",
+_AS_THEY_ARE = (
+    *("post_id", "revision", "model", "score", "decision", "ocr_text", "allowed"),
+    *("classes", "match", "ruling", "trust", "watch"),
 )
-_JSON = ("classes", "match", "ruling", "trust", "watch")
+_USED = "string_to_array(used, ' ') AS used"
 # With comments counted up to now.
 _CURRENT = f"""
-    SELECT {", ".join(f"latest.{field}" for field in _PLAIN + _JSON)},
-        posts.comments_seen, explanation, packed
+    SELECT {", ".join(f"latest.{field}" for field in _AS_THEY_ARE)}, {_USED},
+        coalesce(latest.notes, '{{}}') AS notes, posts.comments_seen, explanation, packed, text
     FROM posts, LATERAL (
         SELECT * FROM verdicts JOIN attention_maps USING (post_id, revision)
         WHERE post_id = posts.id AND revision = posts.revision LIMIT 1) AS latest"""
 PAGE = 1000
 
 
-def store_revisions(cursor: Cursor, revisions: Sequence[tuple[Verdict, str]]) -> None:
-    """Each verdict comes with the fingerprint of what it rests on."""
-    plain = (*_PLAIN, "comments_seen")
-    write_rows(
-        cursor,
-        f"INSERT INTO verdicts ({', '.join(plain + _JSON)}) VALUES %s",
-        [
-            [getattr(verdict, field) for field in plain]
-            + [(value := getattr(verdict, field)) and to_json(value).decode() for field in _JSON]
-            for verdict, _ in revisions
-        ],
+def store_revisions(cursor: Cursor, revisions: Sequence[tuple[Verdict, str, str]]) -> None:
+    """Each verdict comes with its post's text, and the fingerprint of what it rests on."""
+    if not revisions:
+        return
+    columns = ", ".join([*_AS_THEY_ARE, "used", "notes", "comments_seen"])
+    cursor.execute(
+        f"""INSERT INTO verdicts ({columns})
+            SELECT {columns} FROM json_populate_recordset(NULL::verdicts, %s);
+            INSERT INTO attention_maps
+            SELECT * FROM json_populate_recordset(NULL::attention_maps, %s);
+            UPDATE posts SET revision = new.revision, fingerprint = new.fingerprint
+            FROM json_populate_recordset(NULL::posts, %s) AS new WHERE posts.id = new.id""",
+        (
+            as_json(_row(verdict) for verdict, _, _ in revisions),
+            as_json(_attention_map(verdict, text) for verdict, text, _ in revisions),
+            as_json(
+                {"id": verdict.post_id, "revision": verdict.revision, "fingerprint": fingerprint}
+                for verdict, _, fingerprint in revisions
+            ),
+        ),
     )
-    write_rows(
-        cursor,
-        "INSERT INTO attention_maps (post_id, revision, packed) VALUES %s",
-        [
-            (
-                *(verdict.post_id, verdict.revision),
-                explanations.pack(verdict.explanation.model_dump(exclude_defaults=True)),
-            )
-            for verdict, _ in revisions
-        ],
-    )
-    write_rows(
-        cursor,
-        """UPDATE posts SET revision = new.revision, fingerprint = new.fingerprint
-           FROM (VALUES %s) AS new (id, revision, fingerprint) WHERE posts.id = new.id""",
-        [(verdict.post_id, verdict.revision, fingerprint) for verdict, fingerprint in revisions],
-    )
-    if revised := [verdict.post_id for verdict, _ in revisions if verdict.revision > 1]:
+    if revised := [verdict.post_id for verdict, _, _ in revisions if verdict.revision > 1]:
         _trim_earlier(cursor, revised)
+
+
+def _row(verdict: Verdict) -> dict[str, Any]:
+    row = {field: value for field in _AS_THEY_ARE if (value := getattr(verdict, field)) is not None}
+    used, notes = " ".join(verdict.used), verdict.notes or None
+    return row | {"used": used, "notes": notes, "comments_seen": verdict.comments_seen}
+
+
+def _attention_map(verdict: Verdict, text: str) -> dict[str, Any]:
+    packed = explanations.pack(verdict.explanation.model_dump(exclude_defaults=True), text)
+    return {"post_id": verdict.post_id, "revision": verdict.revision, "packed": bytea(packed)}
+
+
+def copy_words_in(cursor: Cursor, ids: list[str]) -> None:
+    """Before these posts are edited, since their explanations point into their text."""
+    if not ids:
+        return
+    cursor.execute(
+        """SELECT post_id, map.revision, packed, text FROM attention_maps AS map
+           JOIN posts ON id = post_id WHERE id = ANY(%s) AND get_byte(packed, 0) = %s""",
+        (ids, explanations.NEEDS_TEXT),
+    )
+    write_rows(
+        cursor,
+        """UPDATE attention_maps AS old SET packed = new.packed
+           FROM (VALUES %s) AS new (post_id, revision, packed)
+           WHERE (old.post_id, old.revision) = (new.post_id, new.revision)""",
+        [
+            (post_id, revision, explanations.pack(explanations.unpack(None, packed, text)))
+            for post_id, revision, packed, text in cursor.fetchall()
+        ],
+    )
 
 
 def _trim_earlier(cursor: Cursor, ids: list[str]) -> None:
@@ -102,7 +117,8 @@ def _trim_earlier(cursor: Cursor, ids: list[str]) -> None:
 def _verdicts(cursor: Cursor) -> list[Verdict]:
     rows = dicts(cursor)
     for row in rows:
-        row["explanation"] = explanations.unpack(row["explanation"], row.pop("packed"))
+        stored = row["explanation"], row.pop("packed"), row.pop("text")
+        row["explanation"] = explanations.unpack(*stored)
     return [Verdict(**row) for row in rows]
 
 
@@ -116,8 +132,8 @@ def latest(cursor: Cursor, ids: Collection[str]) -> dict[str, Verdict]:
 def history(cursor: Cursor, post_id: str, limit: int) -> list[dict[str, Any]]:
     """The last revisions, the oldest first."""
     cursor.execute(
-        """SELECT revision, model, score, decision, used, comments_seen, decided_at FROM verdicts
-           WHERE post_id = %s ORDER BY revision DESC LIMIT %s""",
+        f"""SELECT revision, model, score, decision, {_USED}, comments_seen, decided_at
+            FROM verdicts WHERE post_id = %s ORDER BY revision DESC LIMIT %s""",
         (post_id, limit),
     )
     return dicts(cursor)[::-1]
