@@ -1,12 +1,16 @@
 """Faults of Apache Kafka that Tansu lacks, played at the edge of the real clients."""
 
+import asyncio
 import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 from aiokafka.client import AIOKafkaClient
+from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from aiokafka.protocol.group import JoinGroupRequest, LeaveGroupRequest
 
 from rumorwatch_streams.kafka.agents import run_agents
+from rumorwatch_streams.kafka.broker import group_name, topic_name
 from rumorwatch_streams.retry import stopping
 from rumorwatch_workers.domain.topics import Topic
 
@@ -45,6 +49,24 @@ class Answers:
 
         self.changes["OffsetRequest"] = earliest
         self.fail_fetches(1, when=lambda offset: offset < start)
+
+
+def lead_and_leave(settings):
+    """A member becomes the leader of the images group, and leaves before it assigns anything."""
+    group, assignor = group_name(settings, "images"), RoundRobinPartitionAssignor
+    protocols = [(assignor.name, assignor.metadata({topic_name(settings, Topic.IMAGES)}).encode())]
+
+    async def run():
+        await (client := AIOKafkaClient(bootstrap_servers=settings.kafka)).bootstrap()
+        node, member = client.get_random_node(), ""
+        for _ in ("get an id", "join"):
+            request = JoinGroupRequest(group, 4000, 4000, member, None, "consumer", protocols)
+            member = (joined := await client.send(node, request)).member_id
+        assert joined.leader_id == member
+        await client.send(node, LeaveGroupRequest(group, member))
+        await client.close()
+
+    asyncio.run(run())
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from rumorwatch_streams.kafka.connection import (
     check_sign_in,
     lacking,
 )
+from rumorwatch_streams.kafka.departed_leader import LeaderWatch
 from rumorwatch_streams.kafka.retention import skip_removed
 from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.environment.settings import Settings
@@ -55,7 +56,9 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def on_start(self) -> None:
         await super().on_start()
-        self._watching = asyncio.create_task(self._watch(self._ensure_consumer()))
+        consumer = self._ensure_consumer()
+        consumer._coordinator._send_req = LeaderWatch(consumer._coordinator._send_req)
+        self._watching = asyncio.create_task(self._watch(consumer))
 
     async def on_thread_stop(self) -> None:
         if self._watching:

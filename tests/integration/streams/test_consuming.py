@@ -20,7 +20,7 @@ from rumorwatch_streams.kafka import driver
 from rumorwatch_streams.kafka.broker import administering, create_topics, replay, topic_name
 from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.domain.topics import Topic
-from tests.kafka_faults import Answers, agents
+from tests.kafka_faults import Answers, agents, lead_and_leave
 
 CODECS = ("gzip", "lz4", "snappy", "zstd")
 
@@ -133,6 +133,15 @@ def test_worker_rejoins_after_an_error_of_its_group_and_loses_nothing(settings, 
         assert has_rejoined.wait(30)
         produce(settings, b"during")
         eventually(lambda: seen.values == [b"during"], 30)
+
+
+def test_worker_frees_a_group_whose_leader_left_during_a_rebalance(settings, tmp_path):
+    with tansu(tmp_path / "broker.log") as (address, _):
+        settings = with_topic(settings, kafka=address)
+        produce(settings, b"waiting")
+        lead_and_leave(settings)
+        with agents(settings) as seen:
+            eventually(lambda: seen.values == [b"waiting"], 60)
 
 
 def test_records_that_faust_drops_in_a_rebalance_are_fetched_again(settings, monkeypatch):

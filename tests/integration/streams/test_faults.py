@@ -326,18 +326,10 @@ def test_long_rebalance_fails_readiness_and_is_logged_once(monkeypatch, caplog):
     assert health.outages() == []
 
 
-# Tansu can rebalance for ever once a group's leader has left, so no worker leaves here.
-# test_cluster.py kills one.
-OUTAGES = [
-    f"--only={fault}"
-    for fault in ("reset_connections", "restart_triton", "freeze_broker", "kill_postgres")
-]
-
-
 @pytest.mark.parametrize(
     "drill",
     [
-        ["cluster", "--events=1500", "--rounds=1", "--pause=2", *OUTAGES],
+        ["cluster", "--events=1500", "--rounds=1", "--pause=2"],
         ["machine", "--events=900"],
     ],
 )
