@@ -26,7 +26,9 @@ class Host(BaseHTTPRequestHandler):
             for _ in range(50 if kind == "slow" else 0):
                 self.wfile.write(b"x")
                 time.sleep(0.1)
-            self.wfile.write(PICTURE)
+            self.wfile.write(PICTURE[:100])
+            time.sleep(0.6 if kind == "halting" else 0)
+            self.wfile.write(PICTURE[100:])
 
     def log_message(self, *_):
         pass
@@ -37,5 +39,7 @@ def image_host():
     with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()  # Or its thread would spin on the closed socket for ever.

@@ -1,14 +1,17 @@
 """An image host that is slow, or never answers, holds up nobody else."""
 
+import asyncio
 import socket
+import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from ops.servers import eventually
 from rumorwatch_workers.domain import limits
-from rumorwatch_workers.inference.images import resolver
-from tests.image_host import image_host
+from rumorwatch_workers.inference.images import download, resolver
+from tests.image_host import PICTURE, image_host
 from tests.samples import ORDINARY, events, finish_images, stored
 
 
@@ -68,3 +71,55 @@ def test_history_waits_for_a_silent_host_once(new_application, silent_host, monk
         problems = list(application.live_images.resolve(urls, None).values())
     assert problems.count("no download within 0.5 s") == limits.DOWNLOADS_PER_HOST
     assert problems.count("cannot download (its host does not answer)") == 54
+
+
+def download_behind(urls, healthy):
+    """Returns what `healthy` gave, and how many of those that were asked for first had ended."""
+
+    async def run():
+        downloader = download.Downloader(allow_private=True)
+        earlier = [asyncio.create_task(downloader.get(url)) for url in urls]
+        await asyncio.sleep(0.1)
+        file, ended = await downloader.get(healthy), sum(task.done() for task in earlier)
+        for task in earlier:
+            task.cancel()
+        await asyncio.gather(*earlier, return_exceptions=True)
+        await downloader.close()
+        return file, ended
+
+    return asyncio.run(run())
+
+
+def test_healthy_image_does_not_wait_for_more_silent_hosts_than_there_are_slots():
+    with ExitStack() as exits, image_host() as host:
+        listeners = [exits.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(50)]
+        ports = [listener.getsockname()[1] for listener in listeners]
+        silent = [f"http://127.0.0.1:{port}/{number}" for port in ports for number in range(8)]
+        assert download_behind(silent, f"{host.url}/a") == (PICTURE, 0)
+
+
+def test_healthy_name_does_not_wait_for_a_silent_name_server(monkeypatch):
+    def look_up(name, *arguments, original=socket.getaddrinfo, **options):
+        if name != "healthy.test":
+            has_ended.wait(30)
+            raise socket.gaierror
+        return original("127.0.0.1", *arguments, **options)
+
+    has_ended = threading.Event()
+    with image_host() as host:
+        monkeypatch.setattr(socket, "getaddrinfo", look_up)
+        silent = [f"http://silent-{number}.test/" for number in range(50)]
+        result = download_behind(silent, f"http://healthy.test:{host.server_port}/a")
+    has_ended.set()
+    assert result == (PICTURE, 0)
+
+
+def test_download_that_had_to_give_up_its_slot_starts_again_and_comes_whole(
+    silent_host, monkeypatch
+):
+    monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", 2)
+    monkeypatch.setattr(download, "DOWNLOADS", 1)
+    monkeypatch.setattr(download, "SILENT_SECONDS", 0.1)
+    with image_host() as host:
+        file, _ = download_behind([silent_host], f"{host.url}/halting")
+    assert (file, host.requests.count("/halting")) == (PICTURE, 2)

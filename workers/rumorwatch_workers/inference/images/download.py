@@ -5,12 +5,15 @@ import ipaddress
 import socket
 import time
 import weakref
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from anyio import CapacityLimiter, to_thread
 from yarl import URL
 
 from rumorwatch_workers.domain import limits
@@ -19,6 +22,9 @@ from rumorwatch_workers.domain.image_references import check_size
 from rumorwatch_workers.domain.video_formats import HEAD_BYTES, container_of
 
 DOWNLOADS = 128
+"""So many at a time, and as many again that have fallen silent."""
+SILENT_SECONDS = 1.0
+NAME_LOOKUPS = 512
 IN_MEMORY_BYTES = 2**20
 VIDEO_PATIENCE = 3
 """A video has so many times an image's deadline."""
@@ -49,6 +55,29 @@ def headers_for(url: str) -> dict[str, str]:
     return {"Referer": "https://weibo.com/"} if is_weibo else {}
 
 
+class _NameResolver(AbstractResolver):
+    """aiohttp's own uses the event loop's few threads, which a silent name server would fill."""
+
+    def __init__(self) -> None:
+        self._threads = CapacityLimiter(NAME_LOOKUPS)
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
+    ) -> list[ResolveResult]:
+        look_up = partial(socket.getaddrinfo, host, port, family, socket.SOCK_STREAM)
+        found = await to_thread.run_sync(look_up, abandon_on_cancel=True, limiter=self._threads)
+        numeric = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
+        return [
+            ResolveResult(
+                hostname=host, host=str(at[0]), port=port, family=kind, proto=proto, flags=numeric
+            )
+            for kind, _, proto, _, at in found
+        ]
+
+    async def close(self) -> None:
+        """It holds nothing."""
+
+
 class Host:
     """The line of downloads from one server."""
 
@@ -67,10 +96,12 @@ class Downloader:
     def __init__(self, allow_private: bool) -> None:
         self._allow_private = allow_private
         self._hosts: weakref.WeakValueDictionary[str, Host] = weakref.WeakValueDictionary()
-        self._connections = asyncio.Semaphore(DOWNLOADS)
+        self._slots, self._silent_slots = asyncio.Semaphore(DOWNLOADS), asyncio.Semaphore(DOWNLOADS)
         self._session = aiohttp.ClientSession(
             # It would count the wait for one of its own connections against the deadline.
-            connector=aiohttp.TCPConnector(socket_factory=self._socket, limit=0),
+            connector=aiohttp.TCPConnector(
+                socket_factory=self._socket, resolver=_NameResolver(), limit=0
+            ),
             timeout=aiohttp.ClientTimeout(),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "rumorwatch", "Accept-Encoding": "identity"},
@@ -95,15 +126,39 @@ class Downloader:
         host, asked_at = self.host(url), time.monotonic()
         host.waiting += 1
         try:
-            async with host.connections, self._connections:
-                if host.failed_at > asked_at:
-                    raise PassingImageError("cannot download (its host does not answer)")
+            async with host.connections, AsyncExitStack() as slot:
                 with SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
-                    await self._download(host, url, file)
+                    await self._in_a_slot(partial(self._download, host, url, asked_at), file, slot)
                     file.seek(0)
                     yield file
         finally:
             host.waiting -= 1
+
+    async def _in_a_slot(
+        self,
+        download: Callable[[IO[bytes]], Coroutine[None, None, None]],
+        file: IO[bytes],
+        slot: AsyncExitStack,
+    ) -> None:
+        """One that falls silent changes slots, so that dead hosts keep no others waiting.
+
+        If the slots for the silent are full, it hangs up and starts again when it has one.
+        """
+        await slot.enter_async_context(self._slots)
+        running, received = asyncio.create_task(download(file)), -1
+        try:
+            while not running.done() and received < (received := file.tell()):
+                await asyncio.wait([running], timeout=SILENT_SECONDS)
+            if not running.done():
+                must_wait = self._silent_slots.locked() and running.cancel()
+                await slot.aclose()
+                await slot.enter_async_context(self._silent_slots)
+                if must_wait:
+                    file.truncate(file.seek(0))
+                    running = asyncio.create_task(download(file))
+            await running
+        finally:
+            running.cancel()
 
     def _socket(self, address_info: Any) -> socket.socket:
         """Checks the very address about to be dialled, so no redirect or DNS trick gets past."""
@@ -112,7 +167,9 @@ class Downloader:
             raise _PrivateAddressError
         return socket.socket(family, kind, protocol)
 
-    async def _download(self, host: Host, url: str, file: IO[bytes]) -> None:
+    async def _download(self, host: Host, url: str, asked_at: float, file: IO[bytes]) -> None:
+        if host.failed_at > asked_at:
+            raise PassingImageError("cannot download (its host does not answer)")
         began = host.moved_at = time.monotonic()
         try:
             async with (
