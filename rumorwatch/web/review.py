@@ -18,7 +18,7 @@ from rumorwatch_workers.domain.errors import RefusedError
 from rumorwatch_workers.domain.events import storable
 from rumorwatch_workers.domain.verdicts import Label
 from rumorwatch_workers.moderation.review_queue import ReviewQueue
-from rumorwatch_workers.moderation.rulings import NO_SUCH_POST, RulingRequest, Rulings
+from rumorwatch_workers.moderation.rulings import NO_SUCH_POST, Reversal, RulingRequest, Rulings
 
 
 class RulingForm(BaseModel):
@@ -119,7 +119,12 @@ def undo(
     rulings: RulingsDep, queue: QueueDep, feed: FeedDep, account: Moderator, action: Field
 ) -> Response:
     outcome = rulings.undo(account.name, action)
-    news = [f"Undone for “{name_of(feed, outcome.post_id)}”: {outcome.label or 'skip'}."]
+    name = name_of(feed, outcome.post_id)
+    if isinstance(outcome, Reversal):
+        if outcome.story is None:
+            return with_news(go("/stories"), "Nothing moved: those posts were moved on or deleted.")
+        return with_news(go("/story", id=outcome.story), f"Undone for “{name}”: {outcome.action}.")
+    news = [f"Undone for “{name}”: {outcome.label or 'skip'}."]
     if outcome.label:
         news += [f"Posts covered: {len(outcome.posts)}.", *bank_news(outcome)]
     is_there = True

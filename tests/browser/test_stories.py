@@ -29,6 +29,9 @@ def test_story_is_ruled_on_split_and_merged(application, sign_in):
     page.get_by_role("button", name="Merge").click()
     expect(page.get_by_role("status")).to_contain_text("now one")
     assert [len(posts) for posts in grouped(application)] == [24]
+    press(page, "z")
+    expect(page.get_by_role("status")).to_contain_text("Undone for")
+    assert [len(posts) for posts in grouped(application)] == [22, 2]
 
     phone = sign_in("ben", locale="zh-CN", viewport={"width": 390, "height": 800})
     for address, heading in (("/stories", "事件"), (page.url, "各种说法")):

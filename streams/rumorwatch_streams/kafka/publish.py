@@ -69,7 +69,8 @@ def _uploading(post: Post) -> Generator[Message, None, Post]:
         try:
             parts = split_image(read_local(reference, ANYWHERE))
         except BadImageError as error:
-            log.warning("post %r goes without image %d: %s", post.id, place, error)
+            kind = "image" if place < len(post.images) else "video"
+            log.warning("post %r goes without %s %d: %s", post.id, kind, place, error)
             references.append(f"{UNAVAILABLE}{error}")
         else:
             yield from (job_message(ImageJob(post_id=post.id, upload=part)) for part in parts)

@@ -91,3 +91,38 @@ def test_merged_story_keeps_its_claim_and_its_old_number_still_leads_to_it(appli
     assert (merged.id, merged.claim) == (story, "The Marlow Street bridge has collapsed")
     with pytest.raises(RefusedError, match="at least two"):
         editor.merge("ana", [other, story])
+
+
+def test_undo_takes_back_a_merge_a_split_and_a_ruling_in_turn(application, story, query):
+    def claims():
+        return {listed.id: listed.claim for listed in application.stories.top("size", 9)}
+
+    tell(application, *copies("x", BRIDGE[0], 2))
+    other, editor = story_of(application, "x0"), application.story_editor
+    editor.bank_claim("ana", other, Draft("The Marlow Street bridge has collapsed"))
+    rule(application, "no0", "not-rumor")
+    at_first = grouped(application), claims()
+    new = editor.split("ana", story, ticks(application, story, BANK_RUN[1]))
+    when_split = grouped(application), claims()
+    editor.merge("ana", [story, other, new])
+
+    assert application.rulings.undo("ana").action == "merge"
+    assert (grouped(application), claims()) == when_split
+    assert application.rulings.undo("ana") == ("b0", "split", story)
+    assert (grouped(application), claims(), ruled(query)) == (*at_first, {"no0"})
+    application.rulings.undo("ana")
+    assert (ruled(query), application.rulings.last_action("ana")) == (set(), None)
+    tell(application, *copies("y", BRIDGE[1], 1))
+    assert story_of(application, "y0") == other
+
+
+def test_undo_leaves_what_a_colleague_has_moved_since_or_holds(application, story):
+    tell(application, *copies("x", BRIDGE[0], 2))
+    other, editor = story_of(application, "x0"), application.story_editor
+    new = editor.split("ana", story, ticks(application, story, BANK_RUN[1]))
+    application.review_queue.claim("ben", "b0")
+    with pytest.raises(RefusedError, match="ben has claimed"):
+        application.rulings.undo("ana")
+    editor.merge("ben", [other, new])
+    assert application.rulings.undo("ana").story is None
+    assert (story_of(application, "b0"), application.rulings.last_action("ana")) == (other, None)

@@ -5,13 +5,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ops.drawn_media import photo
 from rumorwatch_workers.domain.errors import ServiceDownError
 from rumorwatch_workers.pipeline import story_grouping
 from rumorwatch_workers.pipeline.story_grouping import StoryGrouping
 from rumorwatch_workers.store import story_anchors
-from tests.samples import ORDINARY, events
+from tests.samples import ORDINARY, data_uri, encoded, events, finish_images
 from tests.signals import decisions, queued, rule, send
-from tests.stories import BANK_RUN, BRIDGE, GREETING, copies, grouped, tell
+from tests.stories import BANK_RUN, BRIDGE, GREETING, copies, grouped, story_of, tell, ticks
 
 ANCHORED = "SELECT post_id FROM story_anchors WHERE representation IS NOT NULL ORDER BY 1"
 
@@ -82,6 +83,49 @@ def test_anchors_are_bounded_by_the_window_and_in_number(application, query, mon
     tell(application, *posts(c=BANK_RUN[0]))
     tell(application, *posts(d="好"))
     assert query(ANCHORED) == [("c",)]
+
+
+def test_anchors_of_an_earlier_matcher_are_encoded_again(application, database, query, monkeypatch):
+    monkeypatch.setattr(story_grouping, "POSTS_AT_A_TIME", 1)
+    tell(application, *posts(a=BRIDGE[0], b=BANK_RUN[0]))
+    query("UPDATE story_anchors SET encoder = 'earlier', representation = 'unreadable'")
+    send(application, *posts(c=BRIDGE[1], d=BANK_RUN[1]))
+    StoryGrouping(database).catch_up()
+    assert grouped(application) == [{"a", "c"}, {"b", "d"}]
+
+
+def show(application, post_id, text, *seeds):
+    """Each post saves its photos in another quality, so no two files are the same."""
+    files = (encoded(photo(seed), "JPEG", quality=ord(post_id) - 30) for seed in seeds)
+    send(application, {"id": post_id, "text": text, "images": [*map(data_uri, files)]})
+    application.story_grouping.catch_up()
+    finish_images(application)
+
+
+def test_picture_without_words_joins_the_story_that_has_it(application, database):
+    show(application, "a", "", 1)
+    show(application, "b", "天哪", 1)
+    show(application, "c", "", 2, 1)
+    tell(application)
+    assert grouped(application) == [{"a", "b"}]
+    show(application, "d", BRIDGE[0], 3, 1)
+    StoryGrouping(database).catch_up()
+    show(application, "e", "", 3)
+    tell(application)
+    assert grouped(application) == [{"a", "b", "d", "e"}]
+
+    story = story_of(application, "d")
+    application.story_editor.split("ana", story, ticks(application, story, "天哪"))
+    show(application, "f", "", 1)
+    tell(application)
+    assert story_of(application, "b") != story
+
+
+def test_picture_that_illustrates_two_stories_joins_neither_to_anything(application):
+    for post_id, text in (("a", BRIDGE[0]), ("b", BANK_RUN[0]), ("c", ""), ("d", "")):
+        show(application, post_id, text, 1)
+    tell(application)
+    assert grouped(application) == [{"c", "d"}]
 
 
 def test_deleted_posts_leave_their_story_at_once_and_it_goes_on(application, query):

@@ -10,7 +10,7 @@ from rumorwatch_workers.domain.evidence import PENDING
 from rumorwatch_workers.domain.verdicts import Label
 from rumorwatch_workers.matching.copies import is_copy
 from rumorwatch_workers.matching.entry_encoding import is_findable
-from rumorwatch_workers.moderation import bank_rulings, coverage
+from rumorwatch_workers.moderation import bank_rulings, coverage, story_changes
 from rumorwatch_workers.moderation.bank import Bank
 from rumorwatch_workers.moderation.bank_rulings import BankChange
 from rumorwatch_workers.moderation.coverage import Stamp
@@ -21,15 +21,19 @@ from rumorwatch_workers.store import (
     bank,
     clusters,
     current_verdicts,
+    locks,
     posts,
     queue,
     rulings,
+    story_edits,
 )
 from rumorwatch_workers.store.database import Cursor, Database
 from rumorwatch_workers.store.evidence import evidence_of
+from rumorwatch_workers.store.locks import Lock
 from rumorwatch_workers.store.rulings import Action, Version
 
 NO_SUCH_POST = "there is no such post; it may have been deleted"
+STALE_UNDO = "nothing was undone, as your last action is now another one"
 
 
 class RulingRequest(NamedTuple):
@@ -57,6 +61,15 @@ class Outcome:
     posts: set[str]
     act: int = 0
     bank: BankChange = field(default_factory=BankChange)
+
+
+class Reversal(NamedTuple):
+    """What undoing a split or a merge did."""
+
+    post_id: str
+    action: str
+    story: int | None
+    """The one that the posts are back in. None if they had all been moved on or deleted."""
 
 
 def what_changed(seen: str, post_id: str, version: Version) -> str | None:
@@ -108,18 +121,19 @@ class Rulings:
         return outcome
 
     def last_action(self, who: str) -> Action | None:
-        """The person's latest ruling or skip that can still be undone."""
+        """The person's latest ruling, skip, split or merge that can still be undone."""
         with self.database.transaction() as cursor:
             return rulings.last_action(cursor, who)
 
-    def undo(self, who: str, offered: str | None = None) -> Outcome:
+    def undo(self, who: str, offered: str | None = None) -> Outcome | Reversal:
         """`offered` is the key of the action that the person was told they would undo."""
         action = self.last_action(who)
         if action is None:
             raise RefusedError("you have nothing to undo")
-        stale = RefusedError("nothing was undone, as your last action is now another one")
         if offered not in (None, action.key):
-            raise stale
+            raise RefusedError(STALE_UNDO)
+        if action.label == "split" or action.label == "merge":
+            return self._reverse(who, action.act or 0, action.label, action.post_id)
         with self.database.transaction() as cursor:
             if (act := action.act) is None:
                 queue.unskip(cursor, who, action.post_id)
@@ -128,7 +142,7 @@ class Rulings:
 
         def change(cursor: Cursor, _: Mapping[str, str]) -> None:
             if not rulings.withdraw(cursor, act):
-                raise stale
+                raise RefusedError(STALE_UNDO)
             audit_log.record_on_posts(
                 cursor, who, "undo", action.post_id, outcome.posts, act=act, label=action.label
             )
@@ -139,6 +153,21 @@ class Rulings:
         self.committer.commit(outcome.posts, change, bank_change=change_bank)
         self.bank.rescore(outcome.bank.removed)
         return outcome
+
+    def _reverse(self, who: str, act: int, action: str, post_id: str) -> Reversal:
+        """It is logged even if nothing moves, so that earlier actions can then be undone."""
+        story = None
+        with self.database.transaction() as cursor:
+            locks.acquire(cursor, Lock.STORIES)
+            if not (moves := story_edits.moves(cursor, act)):
+                raise RefusedError(STALE_UNDO)
+            for move in moves:
+                story = story_changes.take_back(cursor, who, move, action == "split") or story
+                ids = move.post_ids
+                audit_log.record_on_posts(
+                    cursor, who, "undo", ids[0], ids, act=move.act, label=action
+                )
+        return Reversal(post_id, action, story)
 
 
 def _covered(cursor: Cursor, who: str, request: RulingRequest, among: set[str] | None) -> set[str]:

@@ -7,18 +7,15 @@ from rumorwatch_workers.domain.errors import RefusedError
 from rumorwatch_workers.domain.verdicts import Label
 from rumorwatch_workers.moderation import coverage
 from rumorwatch_workers.moderation.bank_editor import BankEditor, Draft
-from rumorwatch_workers.moderation.review_queue import claimed_by
 from rumorwatch_workers.moderation.rulings import Outcome, RulingRequest, Rulings
 from rumorwatch_workers.moderation.stories import NO_SUCH_STORY
-from rumorwatch_workers.pipeline.story_grouping import anchor_afresh
+from rumorwatch_workers.moderation.story_changes import check_is_free, settle
 from rumorwatch_workers.store import (
     audit_log,
     clusters,
     current_verdicts,
     locks,
-    queue,
     stories,
-    story_anchors,
     story_listing,
 )
 from rumorwatch_workers.store.database import Cursor, Database
@@ -52,11 +49,11 @@ class StoryEditor:
             moved = {current.cluster for current in current_verdicts.of(cursor, ids).values()}
             if not stories.clusters(cursor, story) - moved:
                 raise RefusedError("nothing would be left: near-copies stay together")
-            _check_is_free(cursor, who, story)
+            check_is_free(cursor, who, story)
             (new,) = clusters.new_ids(cursor, 1)
             stories.place(cursor, moved, new)
             _log(cursor, who, "split", new, story, new)
-            _settle(cursor, [story, new])
+            settle(cursor, [story, new])
         return new
 
     def merge(self, who: str, ids: Collection[int]) -> int:
@@ -67,12 +64,12 @@ class StoryEditor:
             if len(chosen) < 2:
                 raise RefusedError("choose at least two stories to merge")
             for story in chosen:
-                _check_is_free(cursor, who, story)
+                check_is_free(cursor, who, story)
             kept, *others = chosen
             for story in others:
                 _log(cursor, who, "merge", story, story, kept)
                 stories.merge(cursor, story, kept)
-            _settle(cursor, [kept])
+            settle(cursor, [kept])
         return kept
 
     def bank_claim(self, who: str, story: int, claim: Draft) -> str:
@@ -102,22 +99,11 @@ def _ticked_posts(cursor: Cursor, story: int, ticked: Sequence[str]) -> dict[str
     return found
 
 
-def _check_is_free(cursor: Cursor, who: str, story: int) -> None:
-    if (holder := queue.holder(cursor, min(stories.clusters(cursor, story)))) not in (None, who):
-        raise RefusedError(claimed_by(holder))
-
-
 def _log(cursor: Cursor, who: str, action: str, moved: int, source: int, target: int) -> None:
     """With the posts of the story `moved`."""
     if not (ids := story_listing.post_ids(cursor, moved)):
         raise RefusedError(NO_SUCH_STORY)
-    audit_log.record_on_posts(cursor, who, action, ids[0], ids, story=source, into=target)
-
-
-def _settle(cursor: Cursor, edited: list[int]) -> None:
-    stories.summarize(cursor, edited)
-    stories.mark_edited(cursor, edited)
-    for story in edited:
-        if not story_anchors.has_any(cursor, story):
-            anchor_afresh(cursor, story)
-    story_anchors.invalidate(cursor)
+    details: dict[str, object] = {"story": source, "into": target}
+    if (summary := story_listing.summary(cursor, moved)) and summary.entry:
+        details["entry"] = summary.entry
+    audit_log.record_on_posts(cursor, who, action, ids[0], ids, **details)

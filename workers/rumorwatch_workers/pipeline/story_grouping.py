@@ -12,11 +12,20 @@ from rumorwatch_workers.environment import metrics
 from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.representation import Representation
 from rumorwatch_workers.matching.story_index import ANCHORS, StoryIndex
+from rumorwatch_workers.matching.story_pictures import MOST_PICTURES, StoryPictures
 from rumorwatch_workers.matching.story_reading import claim_in
-from rumorwatch_workers.store import locks, stories, story_anchors, trends, verdict_changes
+from rumorwatch_workers.store import (
+    locks,
+    stories,
+    story_anchors,
+    story_pictures,
+    trends,
+    verdict_changes,
+)
 from rumorwatch_workers.store.database import Cursor, Database
 from rumorwatch_workers.store.locks import Lock
 from rumorwatch_workers.store.stories import Opening
+from rumorwatch_workers.store.story_pictures import Shown
 
 POSTS_AT_A_TIME = 200
 MOST_ANCHORS = 100_000
@@ -29,6 +38,7 @@ class StoryGrouping:
     def __init__(self, database: Database) -> None:
         self._database, self._index = database, StoryIndex()
         self._stamp, self._trimmed_at = "", 0.0
+        self._pictures, self._pictured_to = StoryPictures(), 0
 
     def step(self) -> int:
         """Returns how many posts it took. It does nothing while another process keeps up."""
@@ -77,10 +87,25 @@ class StoryGrouping:
         is_current, self._stamp = progress.stamp == self._stamp, uuid.uuid4().hex
         with metrics.STAGE_SECONDS.labels("stories").time():
             if not is_current or time.monotonic() > self._trimmed_at + TRIM_SECONDS:
+                if renewed := _encode_outdated_anchors(cursor):
+                    return renewed  # New posts wait until all are done, or they would miss them.
                 self._reload(cursor)
+            if not is_current:
+                self._read_pictures(cursor, progress.position)
+            self._pictured_to = 0  # If the step fails, the pictures are read again too.
             self._follow(cursor, [change.post_id for change in changes])
         story_anchors.advance(cursor, changes[-1].position, self._stamp)
+        self._pictured_to = changes[-1].position
         return len(changes)
+
+    def _read_pictures(self, cursor: Cursor, position: int) -> None:
+        """Of the posts up to it that this process did not place."""
+        if not self._pictured_to:
+            self._pictures = StoryPictures()
+        start = max(self._pictured_to, position - MOST_PICTURES)
+        missed = verdict_changes.since(cursor, start, None, max(0, position - start))
+        ids = [change.post_id for change in missed if change.position <= position]
+        self._pictures.add(story_pictures.of_posts(cursor, ids))
 
     def _reload(self, cursor: Cursor) -> None:
         kept = story_anchors.keep_recent(cursor, shipped_model().name, MOST_ANCHORS)
@@ -93,8 +118,14 @@ class StoryGrouping:
         new = stories.unplaced(cursor, set(after.values()))
         for opening in new:
             self._place(cursor, opening)
+        pictured: set[int] = set()
+        for shown in self._pictures.add(story_pictures.of_posts(cursor, ids)):
+            same = self._pictures.same_as(cursor, shown)
+            if len(clusters := {one.cluster for one in same}) > 1:
+                pictured |= clusters
+                self._join_by_picture(cursor, same)
 
-        touched = stories.of_clusters(cursor, {*before.values(), *after.values()})
+        touched = stories.of_clusters(cursor, {*before.values(), *after.values(), *pictured})
         moved = {cluster for _, cluster in before.items() ^ after.items()}
         resized = stories.of_clusters(cursor, moved - {opening.cluster for opening in new})
         # A story is in the queue through one of its posts, which may be among those that left.
@@ -125,6 +156,39 @@ class StoryGrouping:
                 story, merged = sorted((story, other), key=lambda id_: (id_ not in edited, id_))
                 stories.merge(cursor, merged, story)
                 story_anchors.remove(cursor, self._index.merge(merged, story))
+
+    def _join_by_picture(self, cursor: Cursor, same: list[Shown]) -> None:
+        """Stories without words join the one story that tells something with their first picture.
+
+        Stories that tell something are never joined by a picture, which may only illustrate them.
+        """
+        having = stories.of_clusters(cursor, {one.cluster for one in same})
+        openings = {story: stories.opening(cursor, story) for story in sorted(having)}
+        is_telling = {
+            story: bool(self._index.anchor_count(story) or claim_in(opening.words))
+            for story, opening in openings.items()
+            if opening
+        }
+        leading = stories.of_clusters(cursor, {one.cluster for one in same if one.is_first})
+        telling = [story for story, tells in is_telling.items() if tells]
+        wordless = [story for story, tells in is_telling.items() if not tells and story in leading]
+        joined = telling + wordless if len(telling) == 1 else wordless
+        edited = stories.edited(cursor, joined)
+        for story in joined[1:]:
+            if story not in edited:
+                stories.merge(cursor, story, joined[0])
+
+
+def _encode_outdated_anchors(cursor: Cursor) -> int:
+    """After an upgrade that changed the matcher. Returns how many it took."""
+    name = shipped_model().name
+    outdated = story_anchors.of_other_encoders(cursor, name, POSTS_AT_A_TIME)
+    for opening in outdated:
+        if claim := claim_in(opening.words):
+            story_anchors.add(cursor, opening, name, claim.to_bytes())
+        else:
+            story_anchors.remove(cursor, [opening.cluster])
+    return len(outdated)
 
 
 def anchor_afresh(cursor: Cursor, story: int) -> tuple[int, Representation] | None:

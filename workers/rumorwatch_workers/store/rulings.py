@@ -1,12 +1,13 @@
 """Moderators' rulings. One stands for as long as its post says what it said then."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rumorwatch_workers.domain.verdicts import Label, Ruling
 from rumorwatch_workers.store.current_verdicts import EXCERPT
 from rumorwatch_workers.store.database import Cursor, dicts
 from rumorwatch_workers.store.queue import SKIP_SECONDS
+from rumorwatch_workers.store.story_edits import STANDS
 
 # The ruling in force on a row of `posts`. A new image counts as an edit once it has been looked
 # at: it may be an old one, renamed. Only "rumor" outlasts the reading of an image that nobody saw.
@@ -40,11 +41,11 @@ class Version(NamedTuple):
 
 
 class Action(NamedTuple):
-    """A ruling, or with no act and no label a skip."""
+    """A ruling, a split or a merge, or with no act and no label a skip."""
 
     post_id: str
     act: int | None
-    label: Label | None
+    label: Label | Literal["split", "merge"] | None
     posts: int
     text: str | None
     """The start of the post, unless it was deleted."""
@@ -92,12 +93,13 @@ def versions(cursor: Cursor, ids: Collection[str]) -> list[Version]:
 
 
 def last_action(cursor: Cursor, who: str) -> Action | None:
-    """The person's latest ruling that has not been undone, or their skip if that came later."""
+    """The person's latest ruling, skip, split or merge that has not been undone."""
     cursor.execute(
         f"""SELECT last.post_id, act, label, posts, {EXCERPT} FROM (
                 (SELECT subject AS post_id, id AS act, action AS label,
                      (details->'posts')::int AS posts, at
-                 FROM acts WHERE who = %(who)s AND EXISTS (SELECT FROM rulings WHERE act = id)
+                 FROM acts WHERE who = %(who)s
+                     AND (EXISTS (SELECT FROM rulings WHERE act = id) OR {STANDS})
                  ORDER BY id DESC LIMIT 1)
                 UNION ALL
                 SELECT post_id, NULL, NULL, 1, until - interval '{SKIP_SECONDS} seconds' FROM skips

@@ -7,12 +7,15 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from rumorwatch_workers.store.database import Cursor, bigint_array
-from rumorwatch_workers.store.stories import WINDOW_START, Opening, clusters_of
+from rumorwatch_workers.store.stories import WINDOW_START, WORDS, Opening, clusters_of
 
 # For so long after a step, other processes leave the next one to the process that took it.
 LEASE_SECONDS = 10
 # When there are too many anchors, a story that has been retold counts as this much more recent.
 RETOLD_HOURS = 12
+_WITH_LAST_SEEN = """JOIN story_clusters AS placed USING (cluster) LEFT JOIN stories ON id = story,
+    LATERAL (SELECT coalesce(seen_at, (SELECT max(seen_at) FROM story_posts
+        WHERE cluster = placed.cluster)) AS last_seen OFFSET 0) AS latest"""
 
 
 class Progress(NamedTuple):
@@ -82,14 +85,23 @@ def remove_departed(cursor: Cursor, post_ids: list[str]) -> list[int]:
     return [cluster for (cluster,) in cursor]
 
 
+def of_other_encoders(cursor: Cursor, encoder: str, limit: int) -> list[Opening]:
+    """The posts of recent stories' anchors that an earlier release encoded."""
+    cursor.execute(
+        f"""SELECT cluster, post_id, coalesce({WORDS}, '') FROM (
+                SELECT cluster, post_id FROM story_anchors {_WITH_LAST_SEEN}
+                WHERE encoder <> %s AND representation IS NOT NULL AND last_seen > {WINDOW_START}
+                LIMIT %s) AS outdated JOIN posts ON id = post_id""",
+        (encoder, limit),
+    )
+    return [Opening(*row) for row in cursor]
+
+
 def keep_recent(cursor: Cursor, encoder: str, limit: int) -> dict[int, int]:
     """Removes all other anchors. Returns the story of each that is kept, by its cluster."""
     cursor.execute(
         f"""WITH kept AS MATERIALIZED (
-                SELECT cluster, story FROM story_anchors
-                JOIN story_clusters AS placed USING (cluster) LEFT JOIN stories ON id = story,
-                LATERAL (SELECT coalesce(seen_at, (SELECT max(seen_at) FROM story_posts
-                    WHERE cluster = placed.cluster)) AS last_seen OFFSET 0) AS latest
+                SELECT cluster, story FROM story_anchors {_WITH_LAST_SEEN}
                 WHERE encoder = %s AND last_seen > {WINDOW_START}
                 ORDER BY last_seen + (coalesce(size, 1) > 1)::int * interval '{RETOLD_HOURS} hours'
                     DESC LIMIT %s),

@@ -40,3 +40,4 @@ choose at least two stories to merge: 请至少选择两个要合并的事件
 tick at least one wording: 请至少勾选一种说法
 the ticked posts changed after you opened the page: 未做任何更改：勾选的帖子在你打开页面后已有变化
 These posts are still to be placed in a story.: 这些帖子尚未归入事件。
+"Nothing moved: those posts were moved on or deleted.": 未移动任何帖子：它们已被移至别处或删除。
