@@ -109,6 +109,25 @@ def test_tiny_image_and_thin_strip_are_read(read):
     assert similarity(read(encoded(strip)), LINES[:1]) > 0.9
 
 
+@pytest.mark.parametrize("is_legible", [True, False])
+def test_small_print_is_passed_over_only_if_lines_of_it_are_hopeless(monkeypatch, is_legible):
+    texts = [f"{LINES[number % 3]} {number}" for number in range(20)]
+    small = page(texts, (700, 850), font_size=20, step=40).reduce(2)
+    if not is_legible:
+        small = small.reduce(4).resize(small.size)
+    image = Image.new("RGB", (640, 520), "white")
+    image.paste(page(["Road closed"], (640, 80)))
+    image.paste(small, (0, 80))
+    boxes = [(15, 20, 190, 54), *((8, 93 + 20 * row, 160, 103 + 20 * row) for row in range(20))]
+    quads = np.array([[(x, y), (far, y), (far, low), (x, low)] for x, y, far, low in boxes], "f")
+    recognizer, prepared = find_ocr("msrd").recognizer(), []
+    prepare = recognizer.prepare
+    monkeypatch.setattr(recognizer, "prepare", lambda line: prepared.append(line) or prepare(line))
+    (lines,) = recognizer.recognize([np.asarray(image)], [quads])
+    assert lines[0].text == "Road closed"
+    assert (len(lines), len(prepared)) == ((21, 25) if is_legible else (1, 5))
+
+
 def test_image_with_no_text_gives_none(read):
     landscape = Image.open(IMAGES / "photo-sunset.webp").crop((0, 0, 640, 380))
     assert read(encoded(landscape)) == read(encoded(page([]))) == []

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import cv2
 import numpy as np
 import pi_heif
 from PIL import Image, ImageOps, ImageSequence, ImageStat, UnidentifiedImageError
@@ -57,10 +58,11 @@ def _thumbnail(frame: Image.Image) -> Array:
 
 def most_distinct(thumbnails: Array, count: int) -> list[int]:
     """The places of up to so many frames that are most unlike the first and each other."""
-    thumbnails = thumbnails.reshape(len(thumbnails), -1).astype(np.int16)
+    thumbnails = thumbnails.reshape(len(thumbnails), -1)
     chosen, novelty = [0], np.full(len(thumbnails), np.inf)
     for _ in range(count):
-        changed = (np.abs(thumbnails - thumbnails[chosen[-1]]) > 12).sum(axis=1)
+        last = thumbnails[chosen[-1]]
+        changed = [np.count_nonzero(cv2.absdiff(other, last) > 12) for other in thumbnails]
         novelty = np.minimum(novelty, changed)
         if novelty.max() < 4:
             break

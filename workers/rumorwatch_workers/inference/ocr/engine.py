@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Protocol
 
 import cv2
@@ -10,12 +11,20 @@ import numpy as np
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.image_analysis import Line
 from rumorwatch_workers.domain.limits import MAX_LINES_PER_IMAGE
-from rumorwatch_workers.inference.ocr.lines import VERTICAL_RATIO, crop, in_reading_order, resize
+from rumorwatch_workers.inference.ocr.lines import (
+    VERTICAL_RATIO,
+    crop,
+    in_reading_order,
+    quad_size,
+    resize,
+)
 from rumorwatch_workers.inference.runtimes.network import SIDE_STEP, Network
 
 TILE = 1536
 TILE_MARGIN = 128
 TILES_AT_A_TIME = 8
+# The height of a line in pixels, how many such lines are tried, and the confidence that one needs.
+SMALL_PRINT, SMALL_PRINT_TRIALS, HOPELESS = 11, 4, 0.45
 
 
 class Locator(Protocol):
@@ -126,25 +135,50 @@ class CtcRecognizer(ABC):
         """The ways in which a vertical line might be read. The surest reading wins."""
         return [np.rot90(column)]
 
+    def respelled(self, text: str, classes: Array, probabilities: Array) -> str:
+        """A better text than the greedy one, if the engine can find one."""
+        return text
+
     def recognize(self, images: Sequence[Array], quads: Sequence[Array]) -> list[list[Line]]:
+        quads = [self._worth_reading(*page) for page in zip(images, quads, strict=True)]
         crops = [
             crop(image, quad)
             for image, image_quads in zip(images, quads, strict=True)
             for quad in image_quads
         ]
-        readings = iter(self.read(crops))
+        readings = iter(self.read(crops, self.min_confidence))
         pages = []
         for image, image_quads in zip(images, quads, strict=True):
             lines = []
             for quad in np.clip(image_quads.round(), 0, image.shape[1::-1]).astype(int):
                 text, confidence = next(readings)
-                if text and confidence >= self.min_confidence:
+                if text:
                     lines.append(Line(quad=quad.tolist(), text=text, confidence=confidence))
             pages.append(in_reading_order(lines))
         return pages
 
-    def read(self, crops: Sequence[Array]) -> list[tuple[str, float]]:
-        """The text of each cropped line, and the mean probability of its characters."""
+    def _worth_reading(self, image: Array, quads: Array) -> Array:
+        """Without a page's small print, if a few lines from all over it are hopeless.
+
+        A line costs by its length over its height, so such print can cost ten times the rest.
+        """
+        widths, heights = np.array([*map(quad_size, quads)]).reshape(-1, 2).T
+        is_small = (heights < SMALL_PRINT) & (widths > heights)
+        rows = np.flatnonzero(is_small & (widths > 3 * heights))
+        if len(rows) < 3 * SMALL_PRINT_TRIALS:
+            return quads
+        rows = rows[np.argsort(quads[rows, 0, 1], kind="stable")]
+        tried = [part[widths[part].argmax()] for part in np.array_split(rows, SMALL_PRINT_TRIALS)]
+        openings = [crop(image, quads[at])[:, : 8 * SMALL_PRINT] for at in tried]
+        if any(text for text, _ in self.read(openings, HOPELESS)):
+            return quads
+        return np.asarray(quads[~is_small | (heights > heights[tried].max() + 1)])
+
+    def read(self, crops: Sequence[Array], min_confidence: float = 0) -> list[tuple[str, float]]:
+        """The text of each cropped line, and the mean probability of its characters.
+
+        A line that is read with less confidence has no text.
+        """
         views = [
             [line, *self.laid_flat(line)]
             if line.shape[0] > VERTICAL_RATIO * line.shape[1]
@@ -156,10 +190,13 @@ class CtcRecognizer(ABC):
             [output[: self.frames_of(tensor)] for output in both]
             for tensor, both in zip(tensors, self._network(tensors), strict=True)
         )
-        return [
-            max((self.decode(*next(outputs)) for _ in line_views), key=_merit)
-            for line_views in views
-        ]
+        readings = []
+        for line_views in views:
+            ways = [(self.decode(*frames), frames) for frames in islice(outputs, len(line_views))]
+            (text, confidence), frames = max(ways, key=lambda way: _merit(way[0]))
+            is_kept = text and confidence >= min_confidence
+            readings.append((self.respelled(text, *frames) if is_kept else "", confidence))
+        return readings
 
     def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
         """Greedy CTC: merge repeats, then drop blanks."""

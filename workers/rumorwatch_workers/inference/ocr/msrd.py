@@ -139,11 +139,13 @@ class MsrdRecognizer(CtcRecognizer):
 
     def decode(self, classes: Array, probabilities: Array) -> tuple[str, float]:
         """Each frame has its few best classes. Confidence rests on the pixels alone."""
-        text, confidence = super().decode(classes[:, 0], probabilities[:, 0])
-        if text and probabilities[:, 0].min() < SURE_FRAME:
-            spelling = self._speller.best(classes, probabilities)
-            text = "".join(self._symbols[label] for label in spelling).strip()
-        return text, confidence
+        return super().decode(classes[:, 0], probabilities[:, 0])
+
+    def respelled(self, text: str, classes: Array, probabilities: Array) -> str:
+        if probabilities[:, 0].min() >= SURE_FRAME:
+            return text
+        spelling = self._speller.best(classes, probabilities)
+        return "".join(self._symbols[label] for label in spelling).strip()
 
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
