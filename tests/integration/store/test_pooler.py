@@ -18,7 +18,9 @@ from rumorwatch_workers.store.database import Database
 from rumorwatch_workers.store.locks import Lock
 from rumorwatch_workers.store.private.server import ROOT_STAND_IN
 from tests.integration.store.test_database import ask
-from tests.samples import RUMOR, events, stored
+from tests.samples import ENGLISH, RUMOR, events, stored
+from tests.signals import rule
+from tests.stories import tell
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 CONFIGURATION = """
@@ -35,6 +37,7 @@ server_round_robin = 1
 """
 LEFT_IN_SESSION = """SELECT name FROM pg_settings WHERE source = 'session'
                      AND name NOT IN ('application_name', 'client_encoding')
+                     AND name <> 'transaction_isolation'  -- Each transaction resets it.
                      UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory'
                      AND pid = pg_backend_pid()"""
 
@@ -76,9 +79,34 @@ def test_pipeline_works_and_leaves_nothing_in_the_shared_sessions(pooled, scorer
     assert left_for_other_clients(pooled) == []
 
 
-def test_backup_asks_for_the_server_itself_and_restore_works(pooled, database, tmp_path):
-    with pytest.raises(RefusedError, match="server's own address"):
-        back_up(pooled, tmp_path / "store.dump")
-    back_up(database, tmp_path / "store.dump")
-    restore(pooled, tmp_path / "store.dump", replaces=True, scratch=tmp_path)
+def test_either_kind_of_backup_is_restored_whole(pooled, database, application, query, tmp_path):
+    def rows():
+        names = query("SELECT tablename FROM pg_tables WHERE schemaname = 'rumorwatch'")
+        return {name: query(f"SELECT r::text FROM {name} AS r ORDER BY 1") for (name,) in names}
+
+    application.accounts.add("owner", "ana", "admin", "correct horse battery")
+    application.accounts.start_session("ana")
+    tell(application, {"id": "a", "text": f"{RUMOR}\t\\N\n\\.", "comments": [{"id": 1}]})
+    rule(application, "a", remembers=True)
+    before = rows()
+    back_up(pooled, tmp_path / "pooled")
+    back_up(database, tmp_path / "direct")
+    for name in "direct", "pooled":
+        restore(pooled, tmp_path / name, replaces=True, scratch=tmp_path)
+        assert rows() == before
+        tell(application, {"id": "b", "text": ENGLISH})
+        rule(application, "b")
+        assert list(stored(application)) == ["a", "b"]
     assert left_for_other_clients(pooled) == []
+
+
+def test_damaged_archive_leaves_the_store_as_it_was(pooled, application, tmp_path):
+    tell(application, {"id": "a", "text": RUMOR})
+    back_up(pooled, path := tmp_path / "backup")
+    whole = path.read_bytes()
+    middle = whole.index(b"verdicts") + 60
+    for damaged in whole[:-100], whole[:middle] + bytes(8) + whole[middle + 8 :]:
+        path.write_bytes(damaged)
+        with pytest.raises(RefusedError, match="could not be loaded"):
+            restore(pooled, path, replaces=True, scratch=tmp_path)
+        assert list(stored(application)) == ["a"]

@@ -1,4 +1,4 @@
-"""The whole store to one file, and back, with Postgres's own programs."""
+"""The whole store to one file, and back, with Postgres's own programs where they work."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 from psycopg2.extensions import make_dsn, parse_dsn
 
 from rumorwatch_workers.domain.errors import RefusedError, SetupError
+from rumorwatch_workers.store import table_archive
 from rumorwatch_workers.store.database import SCHEMA, Database
 from rumorwatch_workers.store.private.postgres_binaries import postgres_binaries
 
@@ -16,13 +17,13 @@ def back_up(database: Database, path: Path) -> None:
     """A consistent copy, while work goes on. Only its owner can read the file."""
     if path.exists():
         raise RefusedError(f"{path} exists already")
-    if database.is_pooled():
-        raise RefusedError(
-            "RUMORWATCH_DATABASE_URL names a connection pooler, and pg_dump would change the "
-            "settings of its other clients. For a backup, set it to the server's own address"
-        )
     with tempfile.NamedTemporaryFile(dir=path.absolute().parent, prefix=".backup-") as draft:
-        _run(database, "pg_dump", "--format=custom", f"--schema={SCHEMA}", f"--file={draft.name}")
+        if database.is_pooled():
+            table_archive.write(database, draft)
+            draft.flush()
+        else:
+            options = "--format=custom", f"--schema={SCHEMA}", f"--file={draft.name}"
+            _run(database, "pg_dump", *options)
         os.link(draft.name, path)
 
 
@@ -37,6 +38,15 @@ def restore(database: Database, path: Path, replaces: bool, scratch: Path) -> No
         )
         if cursor.rowcount and not replaces:
             raise RefusedError("the store is not empty; add --replace to discard what it holds")
+    with path.open("rb") as file:
+        is_zip = file.read(2) == b"PK"
+    if is_zip:
+        table_archive.load(database, path)
+    else:
+        _load_dump(database, path, scratch)
+
+
+def _load_dump(database: Database, path: Path, scratch: Path) -> None:
     if f" SCHEMA - {SCHEMA} " not in _run(None, "pg_restore", "--list", str(path.absolute())):
         raise RefusedError(f"{path} is not a backup of rumorwatch")
     scratch.mkdir(mode=0o700, parents=True, exist_ok=True)

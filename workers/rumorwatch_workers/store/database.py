@@ -98,6 +98,15 @@ class Database:
         """Bring the tables up to date, in one transaction. Several processes may try at once."""
         if self._revision() == max(MIGRATIONS.glob("versions/v*.py")).name[1:4]:
             return  # Without importing Alembic, which takes half a second.
+        with self._migrated("head", empties=False):
+            pass
+
+    def emptied(self, revision: str) -> AbstractContextManager[Cursor]:
+        """A transaction in which the store is a new one, of this revision."""
+        return self._migrated(revision, empties=True)
+
+    @contextmanager
+    def _migrated(self, revision: str, empties: bool) -> Iterator[Cursor]:
         import alembic.command
         import alembic.config
         import alembic.util
@@ -109,12 +118,16 @@ class Database:
         try:
             with engine.begin() as connection:
                 connection.exec_driver_sql(f"{TRANSACTION_SETTINGS}; {NO_DEADLINE}")
-                locks.acquire(cast(Cursor, connection.connection.cursor()), Lock.MIGRATIONS)
+                cursor = cast(Cursor, connection.connection.cursor())
+                locks.acquire(cursor, Lock.MIGRATIONS)
+                if empties:
+                    connection.execute(sqlalchemy.schema.DropSchema(SCHEMA, cascade=True))
                 if not sqlalchemy.inspect(connection).has_schema(SCHEMA):
                     connection.execute(sqlalchemy.schema.CreateSchema(SCHEMA))
                 config = alembic.config.Config(attributes={"connection": connection})
                 config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-                alembic.command.upgrade(config, "head")
+                alembic.command.upgrade(config, revision)
+                yield cursor
         except alembic.util.CommandError as error:
             raise SetupError(f"a newer rumorwatch made this database: {error}") from error
         except sqlalchemy.exc.DBAPIError as error:

@@ -30,7 +30,7 @@ DROP TABLE cluster_keys;
 CHANGES = r"""
 -- Each post's latest change is numbered in its own row, unless the post is gone.
 CREATE SEQUENCE change_positions;
-SELECT setval('change_positions', coalesce(max(position), 0) + 1, false) FROM verdict_changes;
+SELECT setval('change_positions', max(position)) FROM verdict_changes;
 ALTER TABLE standings ADD position bigint, ALTER searchable DROP NOT NULL;
 DROP INDEX standings_in_queue;
 UPDATE standings SET
