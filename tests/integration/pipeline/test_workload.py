@@ -1,9 +1,13 @@
 """However a batch comes, no transaction scores more text than the budget."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from rumorwatch_workers.domain.errors import ServiceDownError
 from rumorwatch_workers.pipeline import workload
 from rumorwatch_workers.pipeline.commit import Committer
+from rumorwatch_workers.store import audit_log, rulings
 from tests.samples import ORDINARY, events, stored
 
 LONG = ORDINARY * 10
@@ -48,3 +52,26 @@ def test_short_comments_and_rescoring_count_the_stored_text(application, transac
 def test_short_posts_share_one_transaction(application, transactions):
     application.ingest.take_events(events(*({"id": id_, "text": ORDINARY} for id_ in IDS)))
     assert transactions == [IDS]
+
+
+def test_change_to_many_long_posts_is_one_transaction_and_maintenance_finishes_their_revisions(
+    application, transactions, monkeypatch
+):
+    def rule(cursor, versions):
+        assert list(versions) == IDS
+        act = audit_log.record_on_posts(cursor, "ana", "rumor", "a", IDS)
+        rulings.store(cursor, act, "rumor", IDS)
+
+    def ruled():
+        return [id_ for id_, verdict in stored(application).items() if verdict["ruling"]]
+
+    application.ingest.take_events(events(*({"id": post_id, "text": LONG} for post_id in IDS)))
+    transactions.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(Committer, "revise_stale", Mock(side_effect=ServiceDownError))
+        with pytest.raises(ServiceDownError):
+            application.committer.commit_in_parts(IDS, rule)
+    assert ruled() == ["a", "b"]
+    assert application.maintenance.follow_originals() == 2
+    assert (ruled(), transactions) == (IDS, [["a", "b"], ["c", "d"]])
+    assert not application.ingest.has_stale_reposts()

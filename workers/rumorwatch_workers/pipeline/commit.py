@@ -85,23 +85,26 @@ class Committer:
         mode: AlertMode = AlertMode.UNCHANGED,
         rejected: Sequence[RejectedRecord] = (),
         bank_change: Callable[[Cursor], None] | None = None,
+        later: Collection[str] = (),
     ) -> list[Verdict]:
         """The steps are those of "The transaction" in docs/operations.md.
 
         `bank_change` is kept or lost with the rest. The batch's posts meet the bank as it was.
+        The posts of `later` are locked for the change too, and are only marked as stale.
         """
         with ExitStack() as until_commit, self.database.transaction() as cursor:
             # 1. Lock the live model and the bank, then the posts.
             if bank_change:
                 deployment.hold(cursor)
             deployed = deployment.current(cursor)
-            named = {*ids, *(record.post_id for record in rejected)}
+            named = {*ids, *later, *(record.post_id for record in rejected)}
             versions = locks.lock_posts(cursor, named, mode is AlertMode.LIVE)
 
             # 2. Store the change: events, image analyses or a ruling. Then give each repost
             #    the words and images that it passes on.
             with metrics.STAGE_SECONDS.labels("store").time():
                 effects = (change(cursor, versions) if change else None) or Effects()
+                reposts.mark(cursor, later)
                 refreshed = reposts.refresh(cursor, ids)
 
             # 3. Match, score and decide.
@@ -150,6 +153,24 @@ class Committer:
 
         metrics.DEAD_LETTERS.inc(len(set_aside))
         return [self._announce(revision.verdict) for revision in revisions]
+
+    def commit_in_parts(
+        self,
+        ids: Collection[str],
+        change: Change | None = None,
+        bank_change: Callable[[Cursor], None] | None = None,
+    ) -> list[Verdict]:
+        """For a change to any number of stored posts, which is itself one transaction.
+
+        The posts whose text does not fit in it are revised next, or after a crash by maintenance.
+        """
+        first, *rest = workload.parts(self.database, ids)
+        later = [post_id for part in rest for post_id in part]
+        written = self.commit(first, change, bank_change=bank_change, later=later)
+        return written + [verdict for part in rest for verdict in self.revise_stale(part)]
+
+    def revise_stale(self, ids: Collection[str]) -> list[Verdict]:
+        return self.commit(ids, lambda cursor, _: reposts.unmark(cursor, ids))
 
     def rescore(self, ids: Collection[str], may_alert: bool) -> list[Verdict]:
         """With the live model and today's bank."""

@@ -151,8 +151,7 @@ class Ingest:
             stale = reposts.stale(cursor, REPOSTS_AT_A_TIME)
         if not stale:
             return []
-        ids = next(workload.parts(self.database, stale))
-        return self.committer.commit(ids, lambda cursor, _: reposts.unmark(cursor, ids))
+        return self.committer.revise_stale(next(workload.parts(self.database, stale)))
 
     def set_aside(
         self, rejected: Sequence[RejectedRecord], without_images: Collection[str], problem: str

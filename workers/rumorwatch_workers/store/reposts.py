@@ -116,6 +116,12 @@ def mark_stale(cursor: Cursor, originals: Collection[str], besides: Collection[s
         )
 
 
+def mark(cursor: Cursor, ids: Collection[str]) -> None:
+    """Any posts that are owed a revision wait with the stale reposts."""
+    if ids:
+        cursor.execute("INSERT INTO stale_reposts SELECT unnest(%s::text[])", (list(ids),))
+
+
 def stale(cursor: Cursor, limit: int) -> set[str]:
     cursor.execute("SELECT post_id FROM stale_reposts LIMIT %s", (limit,))
     return {post_id for (post_id,) in cursor}
