@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
+# Python compiles what it imports, which is a fifth of what pip would.
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint requirements.lock
 
 .PHONY: install demo test check triton lock
 
@@ -40,7 +41,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/testing: .venv/serving
-	$(INSTALL) --no-compile --editable '.[train,test]'
+	$(INSTALL) --editable '.[train,test]'
 	touch $@
 
 .venv-triton/installed: ops/docker/triton/requirements.txt | .venv/serving

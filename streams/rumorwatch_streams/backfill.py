@@ -4,22 +4,27 @@ import hashlib
 import itertools
 import logging
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from rumorwatch_streams.history_pool import PROCESSES, HistoryPool, Taken
 from rumorwatch_streams.intake.decoding import decode_jobs, parse_kafka_record
 from rumorwatch_streams.retry import retry
-from rumorwatch_workers.domain.errors import BadRecordError
-from rumorwatch_workers.domain.events import Comment, Event, Post
+from rumorwatch_workers.domain.errors import BadRecordError, ServiceDownError
+from rumorwatch_workers.domain.events import Comment, Event, Post, post_id_of
 from rumorwatch_workers.domain.image_references import ANYWHERE
 from rumorwatch_workers.domain.topics import Topic
 from rumorwatch_workers.domain.verdicts import Verdict
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.pipeline.ingest import Ingest
+from rumorwatch_workers.pipeline.story_grouping import StoryGrouping
 from rumorwatch_workers.readers.collisions import CollisionFilter, FileRow, in_store
 from rumorwatch_workers.readers.files import Reader, Rejections
 from rumorwatch_workers.store import contents, positions
@@ -32,8 +37,22 @@ BATCH_POSTS = 250
 BATCH_IMAGES = 64
 BATCH_INLINE_BYTES = 64 * 2**20
 LONGEST_YIELD_SECONDS = 2.0
+# Less is done before other processes would have loaded their models.
+POOLED_BYTES = 2**20
 
 Row = TypeVar("Row")
+
+
+class _Batch(NamedTuple):
+    """Of a file, until it is known to be stored."""
+
+    events: list[Event]
+    ids: set[tuple[str, str]]
+    taken: Future[Taken] | None
+    """None unless the pool has it."""
+    source: str
+    cursor: tuple[str, str]
+    """The name of the file's cursor, and its position after this batch."""
 
 
 @dataclass
@@ -45,6 +64,8 @@ class Backfill:
     may_alert: bool = False
     since: datetime | None = None
     until: datetime | None = None
+    stories: StoryGrouping | None = None
+    """It is offered what other processes have encoded."""
 
     stored: int = 0
     out_of_range: int = 0
@@ -53,12 +74,20 @@ class Backfill:
     _sources: list[str] = field(default_factory=list)
     _outside: set[str] = field(default_factory=set)
     """The ids of the posts that the time range leaves out."""
+    _pool: HistoryPool | None = None
+    _in_hand: deque[_Batch] = field(default_factory=deque)
 
     def run(self, paths: Sequence[Path], topics: Sequence[str]) -> None:
         if self.since or self.until:
             self._survey(paths, topics)
-        for path in paths:
-            self.take_file(path)
+        size = sum(path.stat().st_size for path in filter(Path.is_file, paths))
+        with ExitStack() as exits:
+            if PROCESSES > 1 and size >= POOLED_BYTES:
+                pool = HistoryPool(self.settings, self.database.dsn)
+                self._pool = exits.enter_context(closing(pool))
+            for path in paths:
+                self.take_file(path)
+            self._settle(0)
         for name in topics:
             self.take_topic(name)
 
@@ -88,11 +117,48 @@ class Backfill:
         for rows in batches(itertools.islice(self.reader.file_rows(path), done, None), events_of):
             rows = [row._replace(events=self._wanted(row.events)) for row in rows]
             sent = [event for row in rows for event in row.events]
+            ids = {(post_id_of(event), event.id) for event in sent}
+            # A collision can be told only with what has reached the store.
+            if any(ids & batch.ids for batch in self._in_hand):
+                self._settle(0)
             seen = in_store(retry(contents.stored, self.database, sent))
             events = [event for row in rows for event in collisions.events(row, seen)]
-            self._take(events, ANYWHERE, path.name)
             done += len(rows)
-            retry(positions.advance, self.database, source, str(done))
+            taken = self._hand_over(events, path.name)
+            self._in_hand.append(_Batch(events, ids, taken, path.name, (source, str(done))))
+            self._settle(2 * PROCESSES if taken else 0)
+
+    def _hand_over(self, events: list[Event], source: str) -> Future[Taken] | None:
+        """Not those with images, whose models are large and already use every core."""
+        if self._pool is None or any(isinstance(event, Post) and event.media for event in events):
+            return None
+        self._give_way()
+        try:
+            taken = self._pool.submit(events, self.may_alert, source)
+        except BrokenProcessPool:
+            log.warning("A process of the backfill has died. The rest is done in this one.")
+            self._pool = None
+            return None
+        taken.add_done_callback(self._offer_claims)
+        return taken
+
+    def _offer_claims(self, taken: Future[Taken]) -> None:
+        if self.stories and not (taken.cancelled() or taken.exception()):
+            self.stories.offer(taken.result().claims)
+
+    def _settle(self, left: int) -> None:
+        """Move the cursors past all but so many batches. What the pool failed at is done here."""
+        while len(self._in_hand) > left:
+            events, _, taken, source, cursor = self._in_hand.popleft()
+            result = None
+            with suppress(ServiceDownError, BrokenProcessPool):
+                result = taken and taken.result()
+            if result:
+                self.decisions += result.decisions
+                self.stored += len(events)
+            else:
+                self._take(events, ANYWHERE, source)
+            retry(positions.advance, self.database, *cursor)
 
     def take_topic(self, name: str) -> None:
         """What the topic holds now, outside any consumer group. Its paths are not trusted."""
@@ -149,10 +215,13 @@ class Backfill:
         self.out_of_range += len(events) - len(wanted)
         return wanted
 
-    def _take(self, events: list[Event], within: Path | None, source: str) -> None:
+    def _give_way(self) -> None:
         patience = time.monotonic() + LONGEST_YIELD_SECONDS
         while retry(self.ingest.has_live_work) and time.monotonic() < patience:
             time.sleep(0.05)
+
+    def _take(self, events: list[Event], within: Path | None, source: str) -> None:
+        self._give_way()
         self._count(retry(self.ingest.take_history, events, self.may_alert, within, source))
         self.stored += len(events)
 

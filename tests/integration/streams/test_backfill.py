@@ -1,17 +1,22 @@
+import multiprocessing
 from datetime import UTC, datetime
 
 import pytest
 
-from rumorwatch_streams import backfill
+from rumorwatch_streams import backfill, history_pool
 from rumorwatch_streams.backfill import Backfill
+from rumorwatch_streams.history_pool import HistoryPool
 from rumorwatch_streams.kafka.broker import topic_name
+from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.topics import Topic
+from rumorwatch_workers.pipeline import story_grouping
 from rumorwatch_workers.readers.files import Reader, Rejections
 from rumorwatch_workers.readers.options import ReadOptions
 from rumorwatch_workers.store import locks
 from rumorwatch_workers.store.database import Database
 from tests.command import rumorwatch
-from tests.samples import ENGLISH, IMAGES, RUMOR, write_records
+from tests.samples import ENGLISH, IMAGES, ORDINARY, RUMOR, stored, write_records
+from tests.stories import BANK_RUN, BRIDGE, story_of
 
 
 def job(application, **options):
@@ -39,6 +44,57 @@ def test_backfill_resumes_after_its_last_whole_batch(application, query, tmp_pat
     again.take_file(path)
     assert again.stored == 6
     assert query("SELECT count(*), max(revision) FROM verdicts") == [(10, 1)]
+
+
+@pytest.fixture
+def pooled(monkeypatch):
+    """Even a small file goes to two processes, in batches of four posts."""
+    monkeypatch.setattr(backfill, "BATCH_POSTS", 4)
+    monkeypatch.setattr(backfill, "POOLED_BYTES", 0)
+    for module in backfill, history_pool:
+        monkeypatch.setattr(module, "PROCESSES", 2)
+
+
+TEXTS = [*BANK_RUN, *BRIDGE, RUMOR, ENGLISH, ORDINARY]
+HISTORY = [{"id": f"p{at}", "text": text} for at, text in enumerate(TEXTS * 2)]
+
+
+@pytest.mark.usefixtures("pooled")
+def test_processes_share_a_backfill_and_encode_each_claim_once(
+    application, scorer, tmp_path, monkeypatch
+):
+    collision, pictured = {"id": "p15", "text": RUMOR}, {"id": "q", "images": ["absent.png"]}
+    path = write_records(tmp_path / "posts.jsonl", [*HISTORY, collision, pictured])
+    in_this_process = []
+    application.committer.listeners.append(lambda verdict: in_this_process.append(verdict.post_id))
+    history = job(application, stories=application.story_grouping)
+    history.run([path], [])
+    assert history.finish().startswith("17 events stored, 1 rejected, 0 outside the time range, 17")
+    assert in_this_process == ["q"]
+    for post in HISTORY:
+        expected = scorer.score(Evidence(post["id"], post["text"]))
+        assert application.feed.verdict(post["id"]) == expected
+
+    encoded = []
+    monkeypatch.setattr(story_grouping, "claim_in", encoded.append)
+    application.story_grouping.catch_up()
+    assert encoded == ["\n"]
+    assert story_of(application, "p3") == story_of(application, "p4")
+
+
+@pytest.mark.usefixtures("pooled")
+def test_backfill_goes_on_when_one_of_its_processes_dies(application, tmp_path, monkeypatch):
+    def submit(pool, *batch, original=HistoryPool.submit):
+        taken = original(pool, *batch)
+        for process in set(multiprocessing.active_children()) - earlier:
+            process.kill()
+        return taken
+
+    earlier = set(multiprocessing.active_children())
+    monkeypatch.setattr(HistoryPool, "submit", submit)
+    history = job(application)
+    history.run([write_records(tmp_path / "posts.jsonl", HISTORY)], [])
+    assert history.stored == len(stored(application)) == len(HISTORY)
 
 
 def test_time_range_picks_posts_with_their_late_comments(application, query, tmp_path):

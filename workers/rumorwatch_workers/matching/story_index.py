@@ -86,8 +86,11 @@ class StoryIndex:
     def stories_told(self, wording: Representation) -> list[int]:
         """The likeliest first."""
         near = self._nearest(wording)
-        stories = list(dict.fromkeys(self._story_of[cluster] for cluster in near))
-        odds = {story: self._odds(wording, story) for story in stories[:COMPARED_STORIES]}
+        stories = [*dict.fromkeys(self._story_of[cluster] for cluster in near)][:COMPARED_STORIES]
+        anchors = [anchor for story in stories for anchor in self._wordings(story)]
+        ends = np.cumsum([*map(self.anchor_count, stories)], dtype=int)
+        each_story = np.split(shipped_model().same_claim(wording, anchors), ends)
+        odds = dict(zip(stories, each_story, strict=False))
         told = [story for story, each in odds.items() if self._suits(wording, story, each)]
         return sorted(told, key=lambda story: -odds[story].mean())
 

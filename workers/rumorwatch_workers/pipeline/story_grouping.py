@@ -3,11 +3,14 @@
 import threading
 import time
 import uuid
-from collections.abc import Collection, Iterator
+from collections import OrderedDict
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from rumorwatch_workers.domain.errors import ServiceDownError
+from rumorwatch_workers.domain.text import hash_of
 from rumorwatch_workers.environment import metrics
 from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.representation import Representation
@@ -24,12 +27,28 @@ from rumorwatch_workers.store import (
 )
 from rumorwatch_workers.store.database import Cursor, Database
 from rumorwatch_workers.store.locks import Lock
-from rumorwatch_workers.store.stories import Opening
+from rumorwatch_workers.store.stories import READ_CHARACTERS, Opening
 from rumorwatch_workers.store.story_pictures import Shown
 
 POSTS_AT_A_TIME = 200
 MOST_ANCHORS = 100_000
 TRIM_SECONDS = 300
+MOST_OFFERED = 20_000
+
+EncodedClaims = dict[int, bytes | None]
+"""By a hash of a post's words: its claim's representation, or None if it makes no claim."""
+
+
+def encode_claims(texts: Iterable[str]) -> EncodedClaims:
+    """For `StoryGrouping.offer`, from posts that have no images."""
+    every = {f"{text}\n"[:READ_CHARACTERS] for text in texts}
+    return {hash_of(words): (claim := claim_in(words)) and claim.to_bytes() for words in every}
+
+
+class Placement(NamedTuple):
+    opening: Opening
+    story: int
+    anchor: bytes | None
 
 
 class StoryGrouping:
@@ -39,6 +58,14 @@ class StoryGrouping:
         self._database, self._index = database, StoryIndex()
         self._stamp, self._trimmed_at = "", 0.0
         self._pictures, self._pictured_to = StoryPictures(), 0
+        self._offered: OrderedDict[int, bytes | None] = OrderedDict()
+        self._unwritten: list[Placement] = []
+
+    def offer(self, claims: EncodedClaims) -> None:
+        """What another process has encoded. Any thread may call it."""
+        self._offered.update(claims)
+        while len(self._offered) > MOST_OFFERED:
+            self._offered.popitem(last=False)
 
     def step(self) -> int:
         """Returns how many posts it took. It does nothing while another process keeps up."""
@@ -116,8 +143,10 @@ class StoryGrouping:
         before, after = stories.follow_posts(cursor, ids)
         self._index.remove(story_anchors.remove_departed(cursor, ids))
         new = stories.unplaced(cursor, set(after.values()))
+        self._unwritten.clear()
         for opening in new:
             self._place(cursor, opening)
+        self._write(cursor)
         pictured: set[int] = set()
         for shown in self._pictures.add(story_pictures.of_posts(cursor, ids)):
             same = self._pictures.same_as(cursor, shown)
@@ -138,14 +167,28 @@ class StoryGrouping:
                 self._index.add(story, *anchor)
 
     def _place(self, cursor: Cursor, opening: Opening) -> None:
-        claim = claim_in(opening.words)
+        claim = self._claim_in(opening.words)
         story, *others = (claim and self._index.stories_told(claim)) or [opening.cluster]
-        stories.place(cursor, [opening.cluster], story)
+        anchor = None
         if claim and self._index.anchor_count(story) < ANCHORS:
-            story_anchors.add(cursor, opening, shipped_model().name, claim.to_bytes())
+            anchor = claim.to_bytes()
             self._index.add(story, opening.cluster, claim)
+        self._unwritten.append(Placement(opening, story, anchor))
         if others:
             self._merge(cursor, story, others)
+
+    def _claim_in(self, words: str) -> Representation | None:
+        try:
+            stored = self._offered[hash_of(words)]
+        except KeyError:
+            return claim_in(words)
+        return Representation.from_bytes(stored) if stored else None
+
+    def _write(self, cursor: Cursor) -> None:
+        placed, self._unwritten = self._unwritten, []
+        stories.place_each(cursor, {opening.cluster: story for opening, story, _ in placed})
+        anchors = [(opening, anchor) for opening, _, anchor in placed if anchor]
+        story_anchors.add(cursor, shipped_model().name, anchors)
 
     def _merge(self, cursor: Cursor, story: int, others: Collection[int]) -> None:
         """A wording that tells several stories may show that they are one."""
@@ -154,6 +197,7 @@ class StoryGrouping:
             # What a moderator has put together or apart stays so.
             if not {story, other} <= edited and self._index.are_one(story, other):
                 story, merged = sorted((story, other), key=lambda id_: (id_ not in edited, id_))
+                self._write(cursor)
                 stories.merge(cursor, merged, story)
                 story_anchors.remove(cursor, self._index.merge(merged, story))
 
@@ -185,7 +229,7 @@ def _encode_outdated_anchors(cursor: Cursor) -> int:
     outdated = story_anchors.of_other_encoders(cursor, name, POSTS_AT_A_TIME)
     for opening in outdated:
         if claim := claim_in(opening.words):
-            story_anchors.add(cursor, opening, name, claim.to_bytes())
+            story_anchors.add(cursor, name, [(opening, claim.to_bytes())])
         else:
             story_anchors.remove(cursor, [opening.cluster])
     return len(outdated)
@@ -196,5 +240,5 @@ def anchor_afresh(cursor: Cursor, story: int) -> tuple[int, Representation] | No
     opening = stories.opening(cursor, story)
     if opening is None or (claim := claim_in(opening.words)) is None:
         return None
-    story_anchors.add(cursor, opening, shipped_model().name, claim.to_bytes())
+    story_anchors.add(cursor, shipped_model().name, [(opening, claim.to_bytes())])
     return opening.cluster, claim

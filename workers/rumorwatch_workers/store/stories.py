@@ -3,7 +3,7 @@
 Most stories have one post. Such a story has no row in `stories` until a moderator edits it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from rumorwatch_workers.store.database import Cursor, bigint_array
@@ -95,10 +95,15 @@ def _openings(cursor: Cursor, chosen: str, parameter: object) -> list[Opening]:
 
 
 def place(cursor: Cursor, clusters: Collection[int], story: int) -> None:
+    place_each(cursor, dict.fromkeys(clusters, story))
+
+
+def place_each(cursor: Cursor, homes: Mapping[int, int]) -> None:
+    """Each cluster in its story."""
     cursor.execute(
-        """INSERT INTO story_clusters SELECT unnest(%s::bigint[]), %s
+        """INSERT INTO story_clusters SELECT * FROM unnest(%s::bigint[], %s::bigint[])
            ON CONFLICT (cluster) DO UPDATE SET story = excluded.story""",
-        (bigint_array(clusters), story),
+        (bigint_array(homes), bigint_array(homes.values())),
     )
 
 

@@ -3,10 +3,10 @@
 Writers hold `Lock.STORIES`, except that a batch erases the anchors of the posts that it deletes.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from rumorwatch_workers.store.database import Cursor, bigint_array
+from rumorwatch_workers.store.database import Cursor, bigint_array, write_rows
 from rumorwatch_workers.store.stories import WINDOW_START, WORDS, Opening, clusters_of
 
 # For so long after a step, other processes leave the next one to the process that took it.
@@ -45,12 +45,14 @@ def invalidate(cursor: Cursor) -> None:
     cursor.execute("UPDATE story_progress SET stamp = NULL")
 
 
-def add(cursor: Cursor, opening: Opening, encoder: str, representation: bytes) -> None:
-    cursor.execute(
-        """INSERT INTO story_anchors VALUES (%s, %s, %s, %s) ON CONFLICT (cluster) DO UPDATE
+def add(cursor: Cursor, encoder: str, anchors: Sequence[tuple[Opening, bytes]]) -> None:
+    """Each comes with its representation."""
+    write_rows(
+        cursor,
+        """INSERT INTO story_anchors VALUES %s ON CONFLICT (cluster) DO UPDATE
            SET (post_id, encoder, representation) =
                (excluded.post_id, excluded.encoder, excluded.representation)""",
-        (opening.cluster, opening.post_id, encoder, representation),
+        [(opening.cluster, opening.post_id, encoder, stored) for opening, stored in anchors],
     )
 
 

@@ -13,7 +13,7 @@ IMAGE_NICENESS = 10
 text_comes_first = threading.Event()
 """Set before the image models load, by a process in which first verdicts are waited for."""
 
-_TEXT_THREADS = ThreadPoolExecutor(CORES, "text")
+_text_threads = ThreadPoolExecutor(CORES, "text") if CORES > 1 else None
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,7 +21,13 @@ Result = TypeVar("Result")
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """In their order. For work that is mostly a network's, and that does not call this itself."""
-    return list((_TEXT_THREADS.map if len(items) > 1 else map)(work, items))
+    return list((_text_threads.map if _text_threads and len(items) > 1 else map)(work, items))
+
+
+def use_text_threads(count: int) -> None:
+    """For a process that shares the cores with others of its kind."""
+    global _text_threads
+    _text_threads = ThreadPoolExecutor(count, "text") if count > 1 else None
 
 
 def image_threads(count: int, name: str) -> ThreadPoolExecutor:
