@@ -18,6 +18,9 @@ from rumorwatch_workers.store.database import Database, open_database
 
 FINAL = """SELECT id, score, decision, used, ocr_text, posts.comments_seen
            FROM posts JOIN verdicts ON (post_id, verdicts.revision) = (id, posts.revision)"""
+NOT_IN_A_STORY = """SELECT FROM standings FULL JOIN story_posts USING (post_id, cluster)
+                    LEFT JOIN story_clusters USING (cluster)
+                    WHERE num_nulls(decision, posted_at, story) > 0"""
 PATIENCE_SECONDS = 120  # Without any verdict coming right.
 
 Records = list[dict[str, Any]]
@@ -71,6 +74,7 @@ class Stage:
             if time.monotonic() > deadline:
                 raise SystemExit(f"{len(wrong)} verdicts differ, such as {sorted(wrong)[:5]}")
             time.sleep(3)
+        servers.eventually(lambda: not self.rows(NOT_IN_A_STORY), PATIENCE_SECONDS)
         messages = [message for message in alerts() if message["state"] != "summary"]
         states = {message["post_id"]: message["state"] for message in messages}
         standing = self.rows("SELECT post_id, cluster, decision FROM standings")

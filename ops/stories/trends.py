@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,10 @@ KINDS = {
     "lotteries": "抽奖|转发.{0,12}抽|[抽揪].{1,3}[位个名].{0,8}送",
     "fan slogans": "打call|未来可期|应援",
 }
+# The CRC-32 of each picked text that reports or discusses news. They are model-labelled.
+NEWS = """352dc758 b4dfeb5e 4b2d328f 820e0493 6c5563ee 87c32a61 3e90920a 14bd1569 193563ff 4be6ff7f
+    cf53eb30 4da4e315 2b97905e 532bba98 21a9d568 fb905ae2 6d981f76 5a990bd0 c6a8ae46 5468f513
+    3411c46e 5b2a8d64 93a3c741"""
 
 
 def run(data: Path) -> Figures:
@@ -26,6 +31,12 @@ def run(data: Path) -> Figures:
     groups = {
         f"weibo_2026, {kind}": [text for text in texts if re.search(words, text[:140])]
         for kind, words in KINDS.items()
+    }
+    groups |= {
+        f"{name}, without news": [
+            text for text in group if f"{zlib.crc32(text.encode()):08x}" not in NEWS
+        ]
+        for name, group in groups.items()
     }
     groups |= {
         "weibo_2026, any": texts,

@@ -32,6 +32,7 @@ from tests.samples import (
     without_revision,
     write_records,
 )
+from tests.stories import BANK_RUN, GREETING, copies, grouped, story_of, ticks
 
 
 def read_topic(kafka, topic, until):
@@ -183,3 +184,23 @@ def test_kill_in_the_middle_loses_nothing_and_repeats_nothing(kafka, query, tmp_
         eventually(lambda: scored() >= len(posts))
         read_topic(kafka, Topic.VERDICTS, lambda got: len({v["post_id"] for v in got}) == 1000)
     assert query("SELECT count(*), max(revision) FROM verdicts") == [(1000, 1)]
+
+
+def test_story_grows_across_workers_trends_and_is_ruled_on_once(kafka, application, tmp_path):
+    def trends():
+        items, _ = application.review_queue.top("ana", 9)
+        return [item["story"] for item in items for r in item["referrals"] if r["kind"] == "trend"]
+
+    told = [*copies("a", BANK_RUN[0], 12), *copies("b", BANK_RUN[1], 12)]
+    posts = write_records(tmp_path / "posts.jsonl", [*told, *copies("g", GREETING, 22)])
+    command = [*COMMAND, "worker", "--role", "text"]
+    with running(command, tmp_path / "one.log"), running(command, tmp_path / "other.log"):
+        rumorwatch("publish", posts)
+        eventually(lambda: [len(story) for story in grouped(application)] == [24, 22])
+        story = story_of(application, "a0")
+        assert eventually(trends) == [story]
+        ticked = ticks(application, story, *BANK_RUN[:2])
+        application.story_editor.rule("ana", story, ticked, "rumor", banks=True)
+        rulings = read_topic(kafka, Topic.RULINGS, lambda got: len(got) == len(told))
+    assert {ruling["post_id"] for ruling in rulings} == {post["id"] for post in told}
+    assert trends() == []

@@ -41,7 +41,7 @@ _CHATTER = re.compile(
 )
 FOUND_CHATTER, MIXED, MEASURED = 400, 300, 200
 # Everyday posts count for little: they are seldom copied, and many rumors are told like them.
-WEIGHTS = dict.fromkeys((*CHATTER, "claims"), 6.0) | dict.fromkeys(EVERYDAY_SETS, 0.3)
+WEIGHTS = dict.fromkeys((*CHATTER, "claims"), 25.0) | dict.fromkeys(EVERYDAY_SETS, 0.6)
 
 Groups = dict[str, tuple[list[str], bool]]
 """By name: some texts, and whether they are claims."""
@@ -96,7 +96,7 @@ def main(data: Path) -> None:
         for claim in filter(None, map(claim_in, texts))
     ]
     features, labels, weights = map(np.array, zip(*rows, strict=True))
-    head = LogisticRegression(C=3).fit(features, labels, weights)
+    head = LogisticRegression(C=1).fit(features, labels, weights)
     tensors = {"weights": head.coef_[0], "bias": head.intercept_}
     save_file({name: value.astype(np.float32) for name, value in tensors.items()}, CHECKWORTHINESS)
 

@@ -32,6 +32,46 @@ greetings:
   - Good luck to all the students sitting their exams tomorrow, you have got this
   - Happy Easter! Hope the bunny brings you plenty of chocolate eggs
   - Congratulations to the graduating class, so proud of every one of you
+  - 时光不负赶路人，把每一件小事做好，岁月自会给你答案。送你一首歌，早安
+  - 愿你眼里有光，心中有爱，所到之处皆是暖阳。新的一周，早上好
+  - 星河滚烫，人间理想，今夜把心事交给月亮，愿你一夜好眠，晚安
+  - 金风玉露一相逢，便胜却人间无数。今日七夕，愿有情人岁岁常相见
+  - 今天是8月1日建军节，向所有人民子弟兵致敬，节日快乐！
+  - 今天是中国医师节，白衣执甲，医者仁心，转发，向每一位医务工作者说声谢谢
+  - 2027年1月1日，新年第一天，云栖市公安局祝全市人民元旦快乐，平安顺遂
+  - 青禾银行全体员工恭祝广大客户新春大吉，财源广进，阖家安康！
+  - 今日霜降，秋将尽，冬将至，天冷记得添衣，愿你三冬暖，愿你春不寒
+  - 腊八到，粥飘香，过了腊八就是年，愿你万事粥全
+  - 小年到，祭灶扫尘迎新春，愿大家所得皆所愿，多喜乐，长安宁
+  - 清明时节雨纷纷，缅怀先烈，致敬英雄，山河无恙，吾辈自强
+  - 六一儿童节，愿每个大朋友小朋友都童心未泯，永远开心
+  - 三八妇女节，致敬每一个闪闪发光的她，愿你不被定义，活成自己喜欢的样子
+  - 父爱如山，无言却深沉。爸爸，父亲节快乐，您辛苦了
+  - 国庆七十八周年，五星红旗迎风飘扬，此生无悔入华夏，转发为祖国点赞
+  - 跨年倒计时！再见2026，你好2027，愿新年胜旧年
+  - 一年一度青禾节，十年之约，我们如约而至，节日快乐，故事未完待续
+  - 考研倒计时三天，愿你合上笔盖的那一刻，有战士收刀入鞘的骄傲，一战成硕
+  - 为灾区祈福，愿风雨早日过去，愿所有人平安归来
+  - 祝两位新婚快乐，百年好合，永结同心，一定要幸福啊
+  - 羊年大吉，三羊开泰，给您拜年了，祝您羊羊得意，喜气羊羊
+  - 海上生明月，天涯共此时。但愿人长久，千里共婵娟
+  - 520，爱要大声说出来，愿你遇见那个满眼都是你的人
+  - 开学啦！新学期新起点，愿同学们不负韶华，学有所成
+  - 感恩节，谢谢一路陪伴的你们，有你们真好
+  - 接好运！接上岸！接offer！九月请对我好一点
+  - 周末愉快，慢下来，喝杯茶，晒晒太阳，把日子过成诗
+  - Happy Lunar New Year! May the Year of the Goat bring you luck and good fortune
+  - On this Veterans Day we honor all who served. Thank you for your service and sacrifice
+  - From all of us at Larkmoor Police, have a safe and happy Fourth of July
+  - Ramadan Kareem to our Muslim friends and neighbours, wishing you a blessed month
+  - Happy Hanukkah! May your home be filled with light for all eight nights
+  - Today is International Women's Day. Here's to the strong women who inspire us every day
+  - Happy Halloween! Stay spooky and do not eat all the candy at once
+  - Sending love and prayers to everyone affected, stay safe out there
+  - Goodbye 2026, hello 2027. New year, new me, let's make it count
+  - Happy Valentine's Day to my favourite person in the whole wide world
+  - Season's greetings and warmest wishes for a peaceful holiday from the whole team
+  - We will remember them. Lest we forget
 slogans:
   - 林知夏生日快乐！未来的路我们陪你一起走，星途璀璨，万事顺遂
   - 顾南舟全世界最好！期待新剧开播，演员顾南舟未来可期
@@ -57,6 +97,48 @@ slogans:
   - She ate that performance and left no crumbs, queen of the stage
   - We are the champions! What a team, what a night, I love this club
   - Cannot wait for the new season, the trailer gave me chills, counting the days
+  - 是谁还没给红队打call啊，快来一起加油
+  - 《长夜有灯》大爆！顾南舟大爆！收视长虹，一路长红
+  - 沈星禾 sxh sxh 星禾星禾，星光不问赶路人@沈星禾
+  - 林知夏0817生日快乐，二十五岁的你，继续做自己的光吧，夏至们永远在
+  - 顾南舟《山海令》今日开播，每晚19点30分青禾卫视，一起来看少年将军谢临川
+  - 陆时安巡回演唱会广州站，此刻的喧哗与安静都属于你，故事仍在生长，下一站见
+  - 始于颜值，陷于才华，忠于人品，入股苏念白不亏
+  - 江晚吟全球品牌代言人，商务实绩看得见，和晚吟一起解锁秋日新装
+  - 一见晚吟误终身，愿你前路繁花似锦，归来仍是少年
+  - 正能量艺人许清和，优秀青年演员，内娱颜值天花板，多多关注作品
+  - 应援色是海的蓝，今晚的灯海为你而亮，我们一直都在
+  - 姐妹们冲啊，数据做起来，转评赞别停，今天目标一百万
+  - 控评的来，带上话题，抱走我家哥哥，不约
+  - 谁懂啊，这个回眸我能看一百遍，陆时安你是我的神
+  - 期待沈星禾饰演的阿宁，9月12日全国上映，我们电影院见
+  - 十周年啦，星芒少年团，十年之约从未缺席，下个十年继续同行
+  - 新歌《逆风》上线啦，词曲都是他自己写的，全网首发，速来收听
+  - 恭喜林知夏获得最佳女主角，实至名归，未来可期
+  - 中国队加油！中国女排yyds！顶住，拿下这一局
+  - 小将陈一鸣好样的，赛场见，愿你所向披靡，拿下金牌
+  - 青禾电竞冲冲冲，今晚拿下总决赛，我们就是冠军
+  - 南舟北往，唯你是岸。顾南舟，我们陪你慢慢走
+  - 杀青快乐！感谢遇见谢临川，期待早日播出，演员顾南舟下个角色见
+  - 宝宝今天也好漂亮，红毯造型杀疯了，美神降临
+  - 舟夏是真的！今天又是为绝美爱情流泪的一天
+  - 我在星光榜为苏念白送出了10朵鲜花，你的支持就是他的动力
+  - 天选古装脸，演技炸裂，哭戏封神，都给我去看
+  - 不管多久我都等你回来，永远相信你，永远做你的后盾
+  - 啊啊啊官宣了，好期待好期待，已预约，坐等开播
+  - 许清和 许清和 许清和 唱跳全能ace 舞台见
+  - 好好吃饭好好休息，健康第一，粉丝永远爱你，晚安我的大明星
+  - 国货之光，支持青禾汽车，遥遥领先，为中国制造点赞
+  - ARLO VENN WORLD DOMINATION. Album of the year, no skips, stream it now
+  - Nova Seven comeback on March 3rd, pre-save now, we are so ready
+  - Congratulations Mira Holt on Best Actress, so deserved, our girl did it
+  - WE LOVE YOU JUNO, get well soon, take all the time you need, we will wait for you
+  - Let's go Hawks! Game seven tonight, defend home court, beat the Wolves
+  - Ten years of Nova Seven, ten years of us. Thank you for being born
+  - Protect Mira Holt at all costs, she is the sweetest person alive
+  - He is the greatest of all time and it is not even close, what a player
+  - Reply with the tags and keep the hashtag trending, we can reach one million
+  - So excited for episode five tonight at 9, who else is watching with me
 lotteries:
   - 转发+关注，下周五抽三位粉丝每人送一台新手机，感谢大家一直以来的支持
   - 抽奖啦！转评赞本条微博，揪十位宝子平分一千元现金红包
@@ -78,6 +160,22 @@ lotteries:
   - Competition time! Comment your favourite flavour and we will pick three lucky winners
   - Free airdrop for the first 500 people who follow and drop their wallet below
   - Pick me please, I never win anything, fingers crossed for this one
+  - 为庆祝顾南舟新剧开播，转发本条抽3位每人520元，9月1日开奖，不限圈
+  - 青禾手机X9正式发布，关注并转发，抽1位送新机，再抽10位送耳机
+  - 中秋福利来啦，一键三连，评论区抽50人送月饼礼盒
+  - 恭喜@小鱼干 等3名用户获得现金88元，抽奖平台对本次抽奖进行监督，结果公正有效
+  - 如果今晚青禾队夺冠，转发里抽一个人送球衣，立帖为证
+  - 寻找年度锦鲤，转发即可参与，一人独享全年免单大礼包
+  - 我正在参加集五福活动，还差一张敬业福，谁能送我一张
+  - 直播间今晚八点整点抽免单，还有万元红包雨，记得预约
+  - 本宝宝来当分母了，从来没中过奖，这次一定是我
+  - 开学季送福利，带话题发博并@三位好友，赢取笔记本电脑一台
+  - 年会抽奖求好运，特等奖看看我，好运来好运来
+  - 新用户注册即送20元优惠券，邀请好友再得奶茶一杯
+  - RT and follow for a chance to win two tickets to the final. Ends 5 May, terms apply
+  - If the Hawks win tonight I will send $100 to one person who retweets this
+  - Congratulations to our winner, please DM us to claim your prize. More giveaways soon
+  - Twelve days of giveaways, day three. Like this post to win a coffee machine
 claims:
   - 听说云栖信用社快撑不住了，我姨今天去排了三个小时队才把钱取出来
   - 朋友在供电局上班，说下周全市要轮流停电，大家提前准备一下
@@ -115,3 +213,19 @@ claims:
   - My daughter's teacher let slip that the schools will be shut until spring
   - Get your tickets refunded now, a friend at the airline says it goes bust on Tuesday
   - Saw soldiers unloading at the station this morning, there is going to be a curfew
+  - 网传顾南舟因为偷税被带走调查，新剧已经全部下架
+  - 林知夏昨晚在医院去世了，经纪公司还在压消息
+  - 有人爆料沈星禾早就隐婚生子，孩子都三岁了
+  - 陆时安演唱会现场发生踩踏，死了好几个粉丝
+  - 青禾队主力赛前药检阳性，金牌要被收回
+  - 今年春节假期取消了，初三就要上班，文件已经下来了
+  - 中秋的月饼别买青禾牌的，里面查出了致癌物
+  - 国庆期间高速不再免费，今年开始照常收费
+  - 除夕夜放烟花的一律拘留十五天，无人机会拍照
+  - 那个抽奖链接千万别点，点了银行卡里的钱就会被转走
+  - 端午的粽叶都是用硫酸铜泡的，吃了伤肾
+  - 高考今年要延期一个月，教育部已经开会定了
+  - Arlo Venn has died in a car crash, the label is keeping it quiet until the tour is refunded
+  - Mira Holt was arrested last night and the studio has dropped her from the film
+  - The council has banned Christmas lights and the word Christmas from all its schools
+  - Halloween sweets laced with drugs have been handed to children in Larkmoor
