@@ -104,7 +104,15 @@ def backfill(
     )
     os.nice(5)  # Live work on this machine comes first.
     with application() as parts:
-        job = Backfill(parts.settings, parts.database, parts.ingest, reader, alert, *period)
+        job = Backfill(
+            parts.settings,
+            parts.database,
+            parts.ingest,
+            reader,
+            alert,
+            *period,
+            parts.story_grouping,
+        )
         with parts.story_grouping.alongside():
             job.run(paths, topic or [])
         retry(parts.story_grouping.catch_up)

@@ -47,7 +47,7 @@ class RetroMatch:
         """A post whose alert went with a removed entry gets it back, even from a quiet search."""
         with self.database.transaction() as cursor:
             alerted = bank.once_alerted(cursor, ids)
-        revisions = self.committer.commit(alerted) if alerted else []
+        revisions = self.committer.commit_in_parts(alerted) if alerted else []
         return len(revisions + self.committer.rescore(set(ids) - alerted, may_alert))
 
     def _suspects(self, entries: list[BankEntry], days: float) -> Iterator[list[str]]:

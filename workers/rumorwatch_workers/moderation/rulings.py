@@ -116,7 +116,9 @@ class Rulings:
             )
             outcome.bank.entry = known or outcome.bank.entry
 
-        self.committer.commit(covered, change, bank_change=change_bank if changes_bank else None)
+        self.committer.commit_in_parts(
+            covered, change, bank_change=change_bank if changes_bank else None
+        )
         self.bank.rescore(outcome.bank.removed)
         return outcome
 
@@ -150,7 +152,7 @@ class Rulings:
         def change_bank(cursor: Cursor) -> None:
             outcome.bank = bank_rulings.withdraw(cursor, who, act)
 
-        self.committer.commit(outcome.posts, change, bank_change=change_bank)
+        self.committer.commit_in_parts(outcome.posts, change, bank_change=change_bank)
         self.bank.rescore(outcome.bank.removed)
         return outcome
 

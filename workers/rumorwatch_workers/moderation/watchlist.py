@@ -91,7 +91,7 @@ class Watchlist:
                 if (progress := watchlist.unapplied(cursor)) is None:
                     return
                 ids, last = _next_posts(cursor, progress)
-            revised = self.committer.commit(ids) if ids else []
+            revised = self.committer.commit_in_parts(ids) if ids else []
             with self.database.transaction() as cursor:
                 watchlist.advance(cursor, progress, last)
             yield len(revised)
