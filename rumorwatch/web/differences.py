@@ -9,6 +9,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 # Between the first difference and the last. A longer stretch is marked as changed all through.
 MOST_TOKENS = 2000
 CONTEXT = 24
+FEW_ADDITIONS = 2
 
 
 class Span(NamedTuple):
@@ -32,6 +33,14 @@ def differences(original: str, text: str) -> list[Span]:
         if step != "equal":
             spans.append(Span("added", "".join(new[new_start:new_end])))
     return [span for span in (*spans, _shortened("same", tail)) if span.text]
+
+
+def readable_differences(original: str, text: str) -> list[Span]:
+    """None for a text in other words, which the marks would make unreadable."""
+    spans = differences(original, text)
+    added = [len(span.text) for span in spans if span.kind == "added"]
+    most = len(text) / (2 if len(added) <= FEW_ADDITIONS else 3)
+    return spans if sum(added) < most else []
 
 
 def _shared_length(old: list[str], new: list[str]) -> int:

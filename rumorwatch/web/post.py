@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from rumorwatch.web.access import Viewer
 from rumorwatch.web.dependencies import FeedDep, RulingsDep
-from rumorwatch.web.differences import differences
+from rumorwatch.web.differences import readable_differences
 from rumorwatch.web.fields import Line
 from rumorwatch.web.rendering import fragment, page
 from rumorwatch_workers.moderation.feed import Feed
@@ -36,7 +36,7 @@ def post_page(
         status,
         **view._asdict(),
         comments={comment.id: comment.text for comment in view.post.comments},
-        differences=differences,
+        readable_differences=readable_differences,
         last_action=rulings.last_action(request.state.account.name),
         refusal=refusal,
     )

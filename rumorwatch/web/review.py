@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from rumorwatch.web.access import Moderator, SentForm, Viewer
 from rumorwatch.web.dependencies import FeedDep, QueueDep, RulingsDep
-from rumorwatch.web.fields import Field, Line
+from rumorwatch.web.fields import Field, Line, Serial
 from rumorwatch.web.post import post_page
 from rumorwatch.web.refusals import Render, shown_by
 from rumorwatch.web.rendering import ROWS, go, page, with_news
@@ -116,8 +116,14 @@ def skip(queue: QueueDep, feed: FeedDep, account: Moderator, post_id: Field) -> 
 
 @router.post("/undo")
 def undo(
-    rulings: RulingsDep, queue: QueueDep, feed: FeedDep, account: Moderator, action: Field
+    rulings: RulingsDep,
+    queue: QueueDep,
+    feed: FeedDep,
+    account: Moderator,
+    action: Field,
+    story: Annotated[Serial | None, Form()] = None,
 ) -> Response:
+    """`story` is the one on whose page it was asked for."""
     outcome = rulings.undo(account.name, action)
     name = name_of(feed, outcome.post_id)
     if isinstance(outcome, Reversal):
@@ -127,6 +133,8 @@ def undo(
     news = [f"Undone for “{name}”: {outcome.label or 'skip'}."]
     if outcome.label:
         news += [f"Posts covered: {len(outcome.posts)}.", *bank_news(outcome)]
+    if story and (post := feed.post(outcome.post_id)) and post.coverage.story == story:
+        return with_news(go("/story", id=story), *news)
     is_there = True
     with suppress(RefusedError):  # Its page says who has it.
         is_there = queue.claim(account.name, outcome.post_id)

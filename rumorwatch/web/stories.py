@@ -8,7 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rumorwatch.web.access import Moderator, SentForm, Viewer
 from rumorwatch.web.dependencies import FeedDep, RulingsDep, StoriesDep, StoryEditorDep
-from rumorwatch.web.differences import differences
+from rumorwatch.web.differences import readable_differences
 from rumorwatch.web.fields import Field, Line, RowId, Serial
 from rumorwatch.web.refusals import Render, shown_by
 from rumorwatch.web.rendering import ROWS, brief, go, page, with_news
@@ -60,7 +60,12 @@ def _story_page(
         return None
     values = {"last_action": rulings.last_action(request.state.account.name), "refusal": refusal}
     return page(
-        request, "stories/story.html", status, differences=differences, **view._asdict(), **values
+        request,
+        "stories/story.html",
+        status,
+        readable_differences=readable_differences,
+        **view._asdict(),
+        **values,
     )
 
 

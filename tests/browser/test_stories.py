@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.keys import press
-from tests.stories import BANK_RUN, BRIDGE, DENIAL, copies, grouped, tell
+from tests.stories import BANK_RUN, BRIDGE, DENIAL, copies, grouped, story_of, tell
 
 
 def test_story_is_ruled_on_split_and_merged(application, sign_in):
@@ -38,3 +38,31 @@ def test_story_is_ruled_on_split_and_merged(application, sign_in):
         phone.goto(address)
         expect(phone.get_by_role("heading", name=heading).first).to_be_visible()
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_ruling_ticks_nothing_further_moves_no_button_and_keeps_the_claim(application, sign_in):
+    tell(application, *copies("a", BANK_RUN[0], 3), *copies("b", BANK_RUN[1], 2))
+    page = sign_in("ana")
+    page.goto(address := f"/story?id={story_of(application, 'a0')}")
+    place = page.locator("[value=rumor]").bounding_box()
+    page.locator("[name=claim]").fill("青禾农商银行取不出钱")
+    page.keyboard.press("Escape")
+    press(page, "n")
+    expect(page.locator("[value=rumor]")).to_contain_text("0 posts")
+    expect(page.locator("[name=claim]")).to_have_value("青禾农商银行取不出钱")
+    assert page.locator("[value=rumor]").bounding_box() == place
+    press(page, "z")
+    expect(page).to_have_url(address)
+    expect(page.locator("[value=rumor]")).to_contain_text("3 posts")
+
+    page.goto("/post?id=b0")
+    place = page.locator("[value=rumor]").bounding_box()
+    tell(application, {"id": "c", "post_id": "b0", "text": "真的吗"})
+    expect(page.locator("#status")).to_contain_text("Comments: 1 now")
+    assert page.locator("[value=rumor]").bounding_box() == place
+
+
+def test_report_counts_the_days_of_the_browser(sign_in):
+    page = sign_in("ana", timezone_id="Asia/Shanghai")
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator("main")).to_contain_text("00:00+08:00")

@@ -73,5 +73,9 @@ window.addEventListener("pageshow", () => (isLeaving = false));
 const refusal = document.querySelector("[data-address]");
 if (refusal) history.replaceState(null, "", refusal.dataset.address);
 
+// The report's days are the reader's own.
+const report = document.querySelector("nav [href='/report']");
+if (report) report.search = `zone=${-new Date().getTimezoneOffset()}`;
+
 showLocalTimes(document);
 document.querySelectorAll("[data-live]").forEach(keepLive);

@@ -2,7 +2,6 @@
 
 // After this long with no key, click or scroll, the person has left, and the claim may lapse.
 const AWAY_MS = 3600_000;
-const WRITTEN = ["note", "source"];
 
 const ruling = document.querySelector("#decide");
 const notice = document.querySelector("#status");
@@ -20,17 +19,7 @@ async function watch() {
   setTimeout(watch, REFRESH_MS);
 }
 
-/** What was written outlives a reload, and a look at another page. */
-function keepDraft(field) {
-  const key = `${field.name} ${ruling.elements.post_id.value}`;
-  field.value ||= sessionStorage.getItem(key) ?? "";
-  field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
-}
-
 for (const type of ["keydown", "pointermove", "scroll"]) {
   document.addEventListener(type, () => (lastActive = Date.now()));
-}
-if (ruling) {
-  WRITTEN.map((name) => ruling.elements[name]).filter(Boolean).forEach(keepDraft);
 }
 setTimeout(watch, REFRESH_MS);

@@ -25,7 +25,7 @@ class Telling(NamedTuple):
     wording: Wording
     stance: StanceLabel
     is_main: bool
-    """The commonest that has no ruling. A ruling covers it unless its tick is taken off."""
+    """It starts ticked. None does once the story has a ruling, so a second press adds none."""
 
 
 class Remark(NamedTuple):
@@ -123,8 +123,9 @@ def _tellings(wordings: list[Wording]) -> list[Telling]:
     texts = [wording.example.text for wording in wordings]
     claim = claim_in(next((text for text in texts if stance_of(text) not in DOUBTING), ""))
     stances = [stance_of(text, claim) for text in texts]
+    is_new = not any(wording.example.label for wording in wordings)
     return [
-        Telling(wording, stance, not at and not wording.example.label and stance not in DOUBTING)
+        Telling(wording, stance, is_new and not at and stance not in DOUBTING)
         for at, (wording, stance) in enumerate(zip(wordings, stances, strict=True))
     ]
 

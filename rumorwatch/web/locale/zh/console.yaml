@@ -77,7 +77,7 @@ Older: 更早
 No post matches.: 没有符合条件的帖子。
 No posts yet. They appear here as they are scored.: 还没有帖子。帖子评分后会显示在这里。
 (an image): （图片）
-in the bank: 已入库
+matches the bank: 命中库中条目
 
 Review queue: 审核队列
 Take the next: 领取下一条
