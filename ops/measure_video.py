@@ -27,11 +27,12 @@ SECONDS, RATE, SCENES, CAPTIONS, REPEATS = 30, 30, 6, 8, 3
 def main(folder: Path, clip: Path | None = None, images: int = 50) -> None:
     rng = random.Random(0)
     paths = rng.sample(images_in(folder), images)
-    if clip:
-        video = clip.read_bytes()
-    else:
-        video = drawn_media.clip(_frames(paths, rng), RATE, preset="veryfast", b="1500k")
+    video = clip.read_bytes() if clip else made_clip(paths, rng)
     asyncio.run(_compare([path.read_bytes() for path in paths], video))
+
+
+def made_clip(paths: Sequence[Path], rng: random.Random) -> bytes:
+    return drawn_media.clip(_frames(paths, rng), RATE, preset="veryfast", b="1500k")
 
 
 def _frames(paths: Sequence[Path], rng: random.Random) -> Iterator[Image.Image]:
