@@ -1,7 +1,7 @@
-"""python -m ops.benchmark DATA [--only images|device|text|methods|stream|store|batches]
+"""python -m ops.benchmark DATA [--only PART]
 
-DATA holds original_images, ocr_mtwi, socialnet_v2, twitter15, weibo19 and weibo_2026, and in
-`bundles` the work folder of ops.compare_methods. Each figure is a line of JSON.
+DATA holds claims_en, original_images, ocr_mtwi, socialnet_v2, twitter15, weibo19 and weibo_2026,
+and in `bundles` the work folder of ops.compare_methods. Each figure is a line of JSON.
 """
 
 import json
@@ -12,7 +12,10 @@ from typing import Annotated
 
 import typer
 
-PARTS = ("images", "device", "text", "methods", "stream", "store", "batches")
+PARTS = (
+    *("images", "video", "device", "text", "bank", "methods"),
+    *("stream", "store", "growth", "batches"),
+)
 
 
 def main(

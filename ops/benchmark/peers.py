@@ -1,4 +1,4 @@
-"""What a user would assemble from the best libraries, a post at a time."""
+"""What a user would assemble from the best libraries."""
 
 import io
 from collections.abc import Callable
@@ -54,11 +54,16 @@ def rapid_ocr_of_lines() -> LineReader:
     return lambda encoded: "".join(reader(encoded, use_det=False, use_cls=False).txts)
 
 
-def bert_base() -> Callable[[str], object]:
+def bert_base() -> Callable[[str | list[str]], object]:
+    """It takes a text, or a batch."""
     model, tokenizer = load_pretrained(BERTS["zh",])
-    return torch.inference_mode()(
-        lambda text: model(**tokenizer(text, truncation=True, max_length=512, return_tensors="pt"))
-    )
+    options = {"truncation": True, "max_length": 512, "padding": True, "return_tensors": "pt"}
+    return torch.inference_mode()(lambda text: model(**tokenizer(text, **options)))
+
+
+def bert_lengths(texts: list[str]) -> list[int]:
+    _, tokenizer = load_pretrained(BERTS["zh",])
+    return [*map(len, tokenizer(texts, truncation=True, max_length=512)["input_ids"])]
 
 
 def resnet50() -> Callable[[bytes], object]:

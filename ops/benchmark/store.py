@@ -6,10 +6,15 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-import httpx
-
-from ops import servers
-from ops.benchmark.timing import Figures, command_seconds, sample_posts, seconds, vacuum, written
+from ops.benchmark.timing import (
+    Figures,
+    command_seconds,
+    sample_posts,
+    seconds,
+    serving,
+    vacuum,
+    written,
+)
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.store.database import NO_DEADLINE, Database, open_database
 
@@ -30,6 +35,9 @@ INSERT INTO standings
     (post_id, model, score, decision, may_alert, cluster, source, decided_at, searchable)
     SELECT new, model, score, decision, true, home, source, at, searchable
     FROM copy JOIN standings ON post_id = old;
+INSERT INTO post_subjects
+    SELECT new, key, kind, source, value, at, is_rumor
+    FROM copy JOIN post_subjects ON post_id = old;
 INSERT INTO clusters (id, signature, size, leader, gravity, key0, key1, key2, key3, key4, key5)
     SELECT home, repeat('a', 64)::bytea, 1,
         CASE WHEN decision IN ('alert', 'review') THEN new END,
@@ -61,20 +69,14 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
             "feed, filtered": lambda: "/?decision=review&source=0.jsonl",
             "search, common word": lambda: "/?q=中国",
             "search, no such word": lambda: "/?q=青禾市",
+            "search, no such English word": lambda: "/?q=larkmoor",
         }
         yield from page_times(settings.home, pages)
 
 
 def page_times(home: Path, pages: Mapping[str, Callable[[], str]]) -> Figures:
     """Each page gives the address to open, in a console of its own on this home's store."""
-    port, log = servers.free_port(), home / "console.log"
-    command = [*servers.COMMAND, "console", f"--port={port}"]
-    with servers.running(command, log, {"RUMORWATCH_HOME": str(home)}):
-        servers.eventually(lambda: "Console" in log.read_text())
-        headers = {"Authorization": f"Bearer {(home / 'api-token').read_text()}"}
-        client = httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60, trust_env=False
-        )
+    with serving("console", home) as client:
 
         def load(path: str) -> None:
             client.get(path).raise_for_status()

@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
-import httpx
-
-from ops import servers
 from ops.benchmark import peers
-from ops.benchmark.timing import Figures, command_seconds, sample_posts, seconds, written
+from ops.benchmark.timing import (
+    Figures,
+    command_seconds,
+    post_in_parts,
+    sample_posts,
+    seconds,
+    serving,
+    written,
+)
 from rumorwatch.api import Rumorwatch
 
-POSTS, PEER_POSTS, REQUEST = 4000, 100, 200
+POSTS, PEER_POSTS = 4000, 100
 
 
 def run(data: Path, scratch: Path, scale: float) -> Figures:
@@ -37,19 +42,5 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     command_seconds("calibrate", env=env)
     yield rate("rescore", command_seconds("rescore", env=env))
 
-    port, home = servers.free_port(), scratch / "up"
-    with servers.running(
-        [*servers.COMMAND, "up", f"--port={port}"],
-        scratch / "up.log",
-        {"RUMORWATCH_HOME": str(home)},
-    ):
-        servers.eventually(lambda: "Console" in (scratch / "up.log").read_text())
-        headers = {"Authorization": f"Bearer {(home / 'api-token').read_text()}"}
-        client = httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=120, trust_env=False
-        )
-        parts = [posts[start : start + REQUEST] for start in range(0, len(posts), REQUEST)]
-        yield rate(
-            "http",
-            seconds(lambda: [client.post("/api/events", json=p).raise_for_status() for p in parts]),
-        )
+    with serving("up", scratch / "up") as client:
+        yield rate("http", post_in_parts(client, "/api/events", posts))

@@ -6,12 +6,14 @@ import random
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import httpx
 from PIL import Image
 
-from ops.servers import COMMAND
+from ops import servers
 from rumorwatch_workers.readers.rows import rows_of
 from rumorwatch_workers.store.database import Database
 
@@ -24,17 +26,45 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def command_seconds(*arguments: object, env: Mapping[str, str] | None = None) -> float:
-    """From a cold process to its end."""
-    command, environment = [*COMMAND, *map(str, arguments)], {**os.environ, **(env or {})}
-    return seconds(
-        lambda: subprocess.run(command, env=environment, capture_output=True, check=True)
-    )
+def command_seconds(
+    *arguments: object, env: Mapping[str, str] | None = None, may_reject: bool = False
+) -> float:
+    """From a cold process to its end. Status 1 means that it rejected some records."""
+    command, environment = [*servers.COMMAND, *map(str, arguments)], {**os.environ, **(env or {})}
+    began = time.perf_counter()
+    result = subprocess.run(command, env=environment, capture_output=True, check=False)
+    if result.returncode not in (0, may_reject):
+        raise RuntimeError(f"{arguments} failed: {result.stderr.decode()[-500:]}")
+    return time.perf_counter() - began
 
 
-def sample_posts(folder: Path, count: int) -> list[dict[str, Any]]:
+@contextmanager
+def serving(
+    command: str, home: Path, env: Mapping[str, str] | None = None
+) -> Iterator[httpx.Client]:
+    """A signed-in client of `up` or `console`, on this home's store."""
+    home.mkdir(mode=0o700, exist_ok=True)
+    port, log = servers.free_port(), home / f"{command}.log"
+    variables = {"RUMORWATCH_HOME": str(home), **(env or {})}
+    with servers.running([*servers.COMMAND, command, f"--port={port}"], log, variables):
+        servers.eventually(lambda: "Console" in log.read_text())
+        headers = {"Authorization": f"Bearer {(home / 'api-token').read_text()}"}
+        address = f"http://127.0.0.1:{port}"
+        with httpx.Client(
+            base_url=address, headers=headers, timeout=120, trust_env=False
+        ) as client:
+            yield client
+
+
+def post_in_parts(client: httpx.Client, path: str, records: list[Any], size: int = 200) -> float:
+    """Returns the seconds that it took."""
+    parts = [records[start : start + size] for start in range(0, len(records), size)]
+    return seconds(lambda: [client.post(path, json=part).raise_for_status() for part in parts])
+
+
+def sample_posts(folder: Path, count: int, name: str = "posts") -> list[dict[str, Any]]:
     """Distinct ones, since the product remembers what it has encoded."""
-    posts = {row["text"]: row for _, row in rows_of(next(folder.glob("posts.*")))}
+    posts = {row["text"]: row for _, row in rows_of(next(folder.glob(f"{name}.*")))}
     return random.Random(0).sample(list(posts.values()), min(count, len(posts)))
 
 

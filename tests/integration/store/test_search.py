@@ -1,5 +1,6 @@
 from rumorwatch_workers.domain.feed_filter import FeedFilter
 from rumorwatch_workers.domain.text import folded
+from rumorwatch_workers.store import feed
 from tests.signals import send
 
 PLAIN = ["今天停水，请储水！(5G) Water\u200b", "太好了❤\ufe0f谢谢", "换\n行 NEWS：（一）", "a,b"]
@@ -24,3 +25,11 @@ def test_search_follows_edits_into_and_out_of_a_copy(application):
         send(application, {"id": "p", "text": text})
         for asked in "自来水", "停电", "台风":
             assert len(application.feed.page(FeedFilter(asked), 9)["rows"]) == (asked == word)
+
+
+def test_search_goes_past_the_newest_posts(application, monkeypatch):
+    monkeypatch.setattr(feed, "NEWEST", 1)
+    for id_, text in {"plain": "自来水停了", "copy": "自來水停了", "newest": "晚安"}.items():
+        send(application, {"id": id_, "text": text, "author": "Ana"})
+    rows = application.feed.page(FeedFilter("@ana 自来水"), 9)["rows"]
+    assert [row["post_id"] for row in rows] == ["copy", "plain"]

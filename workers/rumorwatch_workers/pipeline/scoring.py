@@ -73,5 +73,6 @@ def _mark(finding: Finding, ruling: Ruling | None, hits: Hits) -> str:
     if not (finding.match or finding.allowed or ruling or listed):
         return ""
     # The fields left out follow from the others and the evidence, and older marks lack them.
-    match = finding.match and finding.match.model_dump(exclude={"is_copy", "stance", "passage"})
+    derived = {"is_copy", "stance", "passage", "rating"}
+    match = finding.match and finding.match.model_dump(exclude=derived)
     return hashlib.sha256(to_json([match, finding.allowed, ruling, *listed])).hexdigest()[:16]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rumorwatch_workers.store.database import Cursor
 
-_BLANK = """'{"text": "", "note": null, "source": null}'"""
+_BLANK = """'{"text": "", "note": null, "source": null, "rating": null}'"""
 # Of a match in jsonb: its entry is gone, or now says something else.
 _IS_STALE = """{0} ->> 'id' = ANY(%(ids)s::text[]) AND NOT EXISTS (
     SELECT FROM bank WHERE bank.id = {0} ->> 'id'

@@ -1,7 +1,7 @@
 """Verdicts as they come, filtered and searched, and how the pipeline is keeping up."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from rumorwatch_workers.domain.feed_filter import FeedFilter
 from rumorwatch_workers.domain.text import folded
@@ -13,15 +13,26 @@ from rumorwatch_workers.store.stories import clusters_beside
 
 # A common word is found among so many of the newest. For a rare one, reading the whole table in
 # its own order is several times as fast as following an index through it.
-NEWEST = 20_000
+NEWEST = 10_000
 SOURCES = 100
 MOST_WORDS = 8
 _POSTED = "coalesce(created_at, first_seen_at)"
 _OF_POST = "EXISTS (SELECT FROM posts WHERE id = post_id AND {})"
 
 
-def _conditions(wanted: FeedFilter) -> tuple[str, str, dict[str, Any]]:
-    """Those that an index can serve, those on the words, and the values of both."""
+class _Conditions(NamedTuple):
+    """On a row of `standings`."""
+
+    indexed: str
+    """Those that an index can serve."""
+    searched: str
+    """Those on the words. They look each row's post up."""
+    candidates: str
+    """A query for all the ids that may meet `searched`, which reads each table straight through."""
+    values: dict[str, Any]
+
+
+def _conditions(wanted: FeedFilter) -> _Conditions:
     tests = {
         "decision": "decision = %(decision)s",
         "ruling": "ruling = %(ruling)s",
@@ -35,31 +46,43 @@ def _conditions(wanted: FeedFilter) -> tuple[str, str, dict[str, Any]]:
                      AND {_POSTED} < coalesce(%(posted_until)s, timestamptz 'infinity')"""
         indexed.append(_OF_POST.format(period))
     values = wanted._asdict() | {"id": wanted.words.strip()}
-    searched = []
+    in_post, in_copy = [], []
     for at, word in enumerate(wanted.words.split()[:MOST_WORDS]):
         name = re.sub(r"[\\%_]", r"\\\g<0>", word.removeprefix("@") or word)
         values |= {f"word{at}": folded(word), f"author{at}": f"%{name}%"}
-        in_post = f"(author ILIKE %(author{at})s OR {search.in_text(f'word{at}', folded(word))})"
-        searched.append(f"({search.in_copy(f'word{at}')} OR {_OF_POST.format(in_post)})")
-    return (
+        in_text = search.in_text(f"word{at}", folded(word))
+        in_post.append(f"(author ILIKE %(author{at})s OR {in_text})")
+        in_copy.append(search.in_copy(f"word{at}"))
+    searched = [
+        f"({copy} OR (SELECT {post} FROM posts WHERE id = post_id))"
+        for post, copy in zip(in_post, in_copy, strict=True)
+    ]
+    return _Conditions(
         " AND ".join(["true", *indexed]),
         f"({' AND '.join(['true', *searched])} OR post_id = %(id)s)",
+        f"""SELECT id FROM posts WHERE {" AND ".join(["true", *in_post])} UNION ALL
+            SELECT post_id FROM standings WHERE {" OR ".join(["false", *in_copy])}""",
         values,
     )
 
 
 def page(cursor: Cursor, wanted: FeedFilter, limit: int) -> list[dict[str, Any]]:
     """The latest first, after the post whose id was asked for."""
-    indexed, searched, values = _conditions(wanted)
+    indexed, searched, candidates, values = _conditions(wanted)
     among_newest = f"""SELECT post_id FROM (
         SELECT * FROM standings WHERE {indexed} ORDER BY decided_at DESC LIMIT {NEWEST}) AS newest
         WHERE {searched} LIMIT {limit}"""
-    among_all = f"""SELECT post_id FROM standings WHERE {indexed} AND {searched}
+    among_all = f"""SELECT post_id FROM standings
+        WHERE post_id = ANY(ARRAY({candidates})) AND {indexed} AND {searched}
         ORDER BY decided_at + interval '0' DESC LIMIT {limit}"""
     cursor.execute(among_newest, values)
-    if cursor.rowcount < limit and wanted.words:
-        cursor.execute(among_all, values)
-    values["found"] = [post_id for (post_id,) in cursor]
+    found = cursor.fetchall()
+    if len(found) < limit and wanted.words.strip():
+        cursor.execute(f"SELECT FROM standings WHERE {indexed} OFFSET {NEWEST} LIMIT 1", values)
+        if cursor.rowcount:
+            cursor.execute(among_all, values)
+            found = cursor.fetchall()
+    values["found"] = [post_id for (post_id,) in found]
     if not wanted.decided_before:
         values["found"].append(values["id"])
     cursor.execute(
@@ -76,7 +99,7 @@ def page(cursor: Cursor, wanted: FeedFilter, limit: int) -> list[dict[str, Any]]
 
 def export_page(cursor: Cursor, after: str, wanted: FeedFilter) -> list[dict[str, Any]]:
     """By post id: each post's text, author, URL, source, time and cluster, and its `verdict`."""
-    indexed, searched, values = _conditions(wanted)
+    indexed, searched, _, values = _conditions(wanted)
     cursor.execute(
         f"""SELECT id, text, author, url, source, created_at, cluster FROM posts JOIN (
                 SELECT post_id, cluster FROM standings

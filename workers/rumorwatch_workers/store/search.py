@@ -24,7 +24,7 @@ def copy_of(text: str, ocr_text: str) -> str | None:
 
 def in_copy(parameter: str) -> str:
     """SQL for a row of `standings`. A phrase may wrap from one line of an image to the next."""
-    return f"strpos(replace(searchable, chr(10), ''), %({parameter})s) > 0"
+    return _holds("replace(searchable, chr(10), '')", f"%({parameter})s")
 
 
 def in_text(parameter: str, word: str) -> str:
@@ -36,4 +36,13 @@ def in_text(parameter: str, word: str) -> str:
             text = f"replace({text}, '{wide}', '{narrow}')"
     if re.search(r"\W", word):
         text = f"replace(replace({text}, '\u200b', ''), '\ufe0f', '')"
-    return f"strpos({text}, %({parameter})s) > 0"
+    found = _holds(text, f"%({parameter})s")
+    # Looking for one character that needs no folding is much quicker, and rules most posts out.
+    if plain := next((at for at, letter in enumerate(word, 1) if not letter.isascii()), None):
+        return f"({_holds('text', f'substr(%({parameter})s, {plain}, 1)')} AND {found})"
+    return found
+
+
+def _holds(text: str, word: str) -> str:
+    """As an equation, which the planner expects of few rows, so that it scans on several cores."""
+    return f"sign(strpos({text}, {word})) = 1"
