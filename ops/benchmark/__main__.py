@@ -14,7 +14,7 @@ import typer
 
 PARTS = (
     *("images", "video", "device", "text", "bank", "methods"),
-    *("stream", "store", "growth", "batches"),
+    *("stream", "memory", "store", "growth", "batches"),
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from prometheus_client import REGISTRY
 
+from ops.benchmark.stream import without_thread
 from ops.benchmark.timing import Figures, sample_posts, vacuum
 from ops.made_up import events_of
 from rumorwatch_workers.application import Application, open_application
@@ -29,7 +30,7 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
     ]
     with open_application(Settings(home=scratch / "home")) as application:
         # These go first, so that no table's first pages are counted.
-        measure(application, [[post | {"images": [], "comments": []} for post in threads]])
+        measure(application, [without_thread(threads)])
         yield {"records": "posts"} | measure(application, [posts])
         yield {"records": "early comments"} | measure(application, rounds)
 

@@ -1,9 +1,11 @@
 """Through a broker, Faust and Postgres: posts, comments on stored posts, and the first verdict."""
 
+import os
 import random
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from ops import servers
-from ops.benchmark.timing import Figures, sample_posts
+from ops.benchmark.timing import Figures, command_seconds, images_in, sample_posts, written
 from ops.made_up import events_of
 from rumorwatch_streams.kafka.publish import publishing
 from rumorwatch_workers.domain.events import Event
 from rumorwatch_workers.environment.settings import Settings, load_settings
 from rumorwatch_workers.store.database import Database, open_database
 
-POSTS, COMMENTED_POSTS, WAITING_IMAGES, STEADY_SECONDS = 4000, 1200, 300, 10
+POSTS, COMMENTED_POSTS, WAITING_IMAGES, STEADY_SECONDS = 2000, 1200, 300, 10
 SCORED, COMMENTED = "count(*) FILTER (WHERE revision > 0)", "sum(comments_seen)"
 
 
@@ -66,43 +68,65 @@ class Rig:
         )
         return {"mb": now, "peak_mb": peak}
 
+    def cpu_seconds(self) -> float:
+        """The worker's."""
+        fields = Path(f"/proc/{self.worker.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-def run(data: Path, scratch: Path, scale: float) -> Figures:
-    steady = sample_posts(data / "socialnet_v2", 2 * POSTS)
-    burst = [steady.pop() for _ in range(round(POSTS * min(1, scale)))]
-    threads = sample_posts(data / "weibo19", round(COMMENTED_POSTS * scale))
+    def send_images(self, paths: Sequence[Path]) -> None:
+        self.rate([{"id": path.stem, "images": [str(path)]} for path in paths], SCORED)
+
+    def finish_images(self) -> None:
+        waiting = "SELECT FROM post_images WHERE source IS NOT NULL LIMIT 1"
+        servers.eventually(lambda: not self.ask(waiting), 900)
+
+
+@contextmanager
+def open_rig(scratch: Path, claims: Sequence[Any] = ()) -> Iterator[Rig]:
+    """A broker and one worker, with these claims in the bank."""
+    with servers.tansu(scratch / "broker.log") as (address, _):
+        ocr = load_settings().ocr or "msrd"
+        overrides = {"home": scratch / "home", "kafka": address, "ocr": ocr}
+        env, settings = servers.variables(overrides), Settings.model_validate(overrides)
+        with open_database(settings) as database, publishing(settings) as publish:
+            if claims:
+                bank = written(scratch / "claims.jsonl", claims)
+                command_seconds("bank", "add", bank, env=env, may_reject=True)
+            command = [*servers.COMMAND, "worker"]
+            with servers.running(command, scratch / "worker.log", env) as worker:
+                yield Rig(database, publish, worker)
+
+
+def without_thread(posts: Sequence[Any]) -> list[Any]:
+    return [post | {"images": [], "comments": []} for post in posts]
+
+
+def shuffled_comments(posts: Sequence[Any]) -> list[Any]:
     comments = [
         comment | {"post_id": post["id"], "id": number}
-        for post in threads
+        for post in posts
         for number, comment in enumerate(post["comments"])
     ]
-    random.Random(0).shuffle(comments)
-    images = sorted((data / "weibo19/images").iterdir())[:WAITING_IMAGES]
+    return random.Random(0).sample(comments, len(comments))
 
-    with servers.tansu(scratch / "broker.log") as (address, _):
-        overrides = {
-            "home": scratch / "home",
-            "kafka": address,
-            "ocr": load_settings().ocr or "msrd",
-        }
-        env = servers.variables(overrides)
-        settings = Settings.model_validate(overrides)
-        with (
-            open_database(settings) as database,
-            publishing(settings) as publish,
-            servers.running([*servers.COMMAND, "worker"], scratch / "worker.log", env) as worker,
+
+def run(data: Path, scratch: Path, scale: float) -> Figures:
+    steady = sample_posts(data / "socialnet_v2", 10 * POSTS)
+    burst = [steady.pop() for _ in range(round(POSTS * min(1, scale)))]
+    threads = sample_posts(data / "weibo19", round(COMMENTED_POSTS * scale))
+    images = images_in(data / "weibo19/images")[:WAITING_IMAGES]
+
+    with open_rig(scratch) as rig:
+        rig.rate(without_thread(threads), SCORED)
+        rates = {}
+        for name, records, counted in (
+            ("posts", burst, SCORED),
+            ("comments", shuffled_comments(threads), COMMENTED),
         ):
-            rig = Rig(database, publish, worker)
-            rig.rate([post | {"images": [], "comments": []} for post in threads], SCORED)
-            yield {"after_posts": len(threads)} | rig.memory()
-            full = rig.rate(burst, SCORED)
-            yield {"posts": len(burst), "per_second": full} | rig.memory()
-            commenting = rig.rate(comments, COMMENTED)
-            yield {"comments": len(comments), "per_second": commenting} | rig.memory()
-            servers.eventually(lambda: not rig.ask("SELECT FROM outbox LIMIT 1"), 300)
-            yield {"images_backed_up": False} | rig.waits(steady, full / 2) | rig.memory()
-            rig.rate([{"id": path.stem, "images": [str(path)]} for path in images], SCORED)
-            yield {"images_backed_up": True} | rig.waits(steady, full / 2) | rig.memory()
-            waiting = "SELECT FROM post_images WHERE source IS NOT NULL LIMIT 1"
-            servers.eventually(lambda: not rig.ask(waiting), 900)
-            yield {"after_images": len(images), "ocr": settings.ocr} | rig.memory()
+            before, rates[name] = rig.cpu_seconds(), rig.rate(records, counted)
+            cpu_ms = 1000 * (rig.cpu_seconds() - before) / len(records)
+            yield {name: len(records), "per_second": rates[name], "worker_cpu_ms": cpu_ms}
+        servers.eventually(lambda: not rig.ask("SELECT FROM outbox LIMIT 1"), 300)
+        yield {"images_backed_up": False} | rig.waits(steady, rates["posts"] / 2)
+        rig.send_images(images)
+        yield {"images_backed_up": True} | rig.waits(steady, rates["posts"] / 2)

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -13,21 +14,42 @@ IMAGE_NICENESS = 10
 text_comes_first = threading.Event()
 """Set before the image models load, by a process in which first verdicts are waited for."""
 
-_text_threads = ThreadPoolExecutor(CORES, "text") if CORES > 1 else None
+_TEXT_THREADS, _helpers = ThreadPoolExecutor(CORES, "text"), CORES - 1
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """In their order. For work that is mostly a network's, and that does not call this itself."""
-    return list((_text_threads.map if _text_threads and len(items) > 1 else map)(work, items))
+    """In their order. For work that is mostly a network's.
+
+    The caller works too, so it never waits behind another thread's batch.
+    """
+    waiting, results = deque(enumerate(items)), {}
+
+    def drain() -> None:
+        while waiting:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:  # Another thread took the last.
+                return
+            results[place] = work(item)
+
+    helpers = [_TEXT_THREADS.submit(drain) for _ in range(min(_helpers, len(items) - 1))]
+    try:
+        drain()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[place] for place in range(len(items))]
 
 
 def use_text_threads(count: int) -> None:
     """For a process that shares the cores with others of its kind."""
-    global _text_threads
-    _text_threads = ThreadPoolExecutor(count, "text") if count > 1 else None
+    global _helpers
+    _helpers = count - 1
 
 
 def image_threads(count: int, name: str) -> ThreadPoolExecutor:
