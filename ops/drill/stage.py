@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,10 @@ from ops import servers
 from rumorwatch.api import Rumorwatch
 from rumorwatch_streams.retry import retry
 from rumorwatch_workers.environment.settings import Settings
+from rumorwatch_workers.store import verdicts
 from rumorwatch_workers.store.database import Database, open_database
 
-FINAL = """SELECT id, score, decision, used, ocr_text, posts.comments_seen
-           FROM posts JOIN verdicts ON (post_id, verdicts.revision) = (id, posts.revision)"""
+COMPARED = attrgetter("score", "decision", "used", "ocr_text", "comments_seen")
 NOT_IN_A_STORY = """SELECT FROM standings FULL JOIN story_posts USING (post_id, cluster)
                     LEFT JOIN story_clusters USING (cluster)
                     WHERE num_nulls(decision, posted_at, story) > 0"""
@@ -62,7 +63,8 @@ class Stage:
         """Wait for the undisturbed run's verdicts, then look at what the alert topic says."""
 
         def differing() -> set[str]:
-            final = {id_: columns for id_, *columns in self.rows(FINAL)}
+            stored = retry(lambda: list(verdicts.current(self.database)))
+            final = {verdict.post_id: COMPARED(verdict) for verdict in stored}
             return {
                 id_ for id_ in final.keys() | expected.keys() if final.get(id_) != expected.get(id_)
             }
@@ -99,16 +101,7 @@ class Stage:
 
 def undisturbed(records: Records, settings: Settings) -> dict[str, Any]:
     with Rumorwatch(settings=settings) as watch:
-        return {
-            verdict.post_id: [
-                verdict.score,
-                verdict.decision,
-                verdict.used,
-                verdict.ocr_text,
-                verdict.comments_seen,
-            ]
-            for verdict in watch.score(records)
-        }
+        return {verdict.post_id: COMPARED(verdict) for verdict in watch.score(records)}
 
 
 def parts_of(records: Records, count: int) -> list[Records]:
