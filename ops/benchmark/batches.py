@@ -9,13 +9,15 @@ from typing import Any
 from prometheus_client import REGISTRY
 
 from ops.benchmark.stream import without_thread
-from ops.benchmark.timing import Figures, sample_posts, vacuum
+from ops.benchmark.timing import Figures, add_to_bank, sample_posts, vacuum
 from ops.made_up import events_of
 from rumorwatch_workers.application import Application, open_application
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.store.database import SCHEMA, Database
 
-POSTS, COMMENTED_POSTS, COMMENTS_EACH, BATCH = 4000, 1000, 10, 250
+POSTS, COMMENTED_POSTS, COMMENTS_EACH, CLAIMS, BATCH = 8000, 1000, 10, 1000, 250
+# These do not grow with history: anchors are bounded in number, and messages are delivered.
+APART = "story_anchors", "outbox"
 
 
 def run(data: Path, scratch: Path, scale: float) -> Figures:
@@ -28,7 +30,9 @@ def run(data: Path, scratch: Path, scale: float) -> Figures:
         [post["comments"][place] | {"post_id": post["id"]} for post in threads]
         for place in range(COMMENTS_EACH)
     ]
-    with open_application(Settings(home=scratch / "home")) as application:
+    home, claims = scratch / "home", sample_posts(data / "claims_en", CLAIMS, "claims")
+    with open_application(Settings(home=home)) as application:
+        add_to_bank(home, claims)
         # These go first, so that no table's first pages are counted.
         measure(application, [without_thread(threads)])
         yield {"records": "posts"} | measure(application, [posts])
@@ -48,7 +52,8 @@ def measure(application: Application, rounds: Sequence[Sequence[Any]]) -> dict[s
             vacuum(application.database)
     count, locked = sum(map(len, rounds)), locked_seconds() - locked_before
     grown = table_bytes(application.database) - before
-    return {
+    apart = {f"{table}_bytes_each": grown.pop(table, 0) // count for table in APART}
+    return apart | {
         "count": count,
         "decisions": decisions,
         "bytes_each": grown.total() // count,

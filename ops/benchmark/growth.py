@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ops.benchmark.store import fill, page_times
-from ops.benchmark.timing import Figures, command_seconds, sample_posts, vacuum, written
+from ops.benchmark.timing import (
+    Figures,
+    add_to_bank,
+    command_seconds,
+    sample_posts,
+    vacuum,
+)
 from ops.made_up import events_of
 from rumorwatch_workers.application import Application, open_application
 from rumorwatch_workers.environment.settings import Settings
@@ -42,7 +48,7 @@ def _milliseconds(data: Path, home: Path, posts: Sequence[Any], count: int) -> d
     env = {"RUMORWATCH_HOME": str(home)}
     with open_application(Settings(home=home)) as application:
         claims = sample_posts(data / "claims_en", count // POSTS_TO_A_CLAIM, "claims")
-        command_seconds("bank", "add", written(home / "claims", claims), env=env, may_reject=True)
+        add_to_bank(home, claims)
         application.ingest.take_events(events_of(posts), source="weibo")
         fill(application.database, count // len(posts) - 1)
         story = _group_and_rule(application)

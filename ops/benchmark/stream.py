@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ops import servers
-from ops.benchmark.timing import Figures, command_seconds, images_in, sample_posts, written
+from ops.benchmark.timing import Figures, add_to_bank, images_in, sample_posts
 from ops.made_up import events_of
 from rumorwatch_streams.kafka.publish import publishing
 from rumorwatch_workers.domain.events import Event
@@ -90,8 +90,7 @@ def open_rig(scratch: Path, claims: Sequence[Any] = ()) -> Iterator[Rig]:
         env, settings = servers.variables(overrides), Settings.model_validate(overrides)
         with open_database(settings) as database, publishing(settings) as publish:
             if claims:
-                bank = written(scratch / "claims.jsonl", claims)
-                command_seconds("bank", "add", bank, env=env, may_reject=True)
+                add_to_bank(settings.home, claims)
             command = [*servers.COMMAND, "worker"]
             with servers.running(command, scratch / "worker.log", env) as worker:
                 yield Rig(database, publish, worker)

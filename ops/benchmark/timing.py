@@ -38,6 +38,11 @@ def command_seconds(
     return time.perf_counter() - began
 
 
+def add_to_bank(home: Path, claims: Iterable[Any]) -> None:
+    path, env = written(home / "claims.jsonl", claims), {"RUMORWATCH_HOME": str(home)}
+    command_seconds("bank", "add", path, env=env, may_reject=True)
+
+
 @contextmanager
 def serving(
     command: str, home: Path, env: Mapping[str, str] | None = None
