@@ -54,7 +54,7 @@ def _seconds_each(
 
         def is_analysed(post: dict[str, Any]) -> bool:
             return bool(
-                client.get("/api/verdict", params={"id": post["id"]}).json()["revision"] > 1
+                client.get("/api/verdict", params={"post_id": post["id"]}).json()["revision"] > 1
             )
 
         def send(records: list[dict[str, Any]]) -> None:
