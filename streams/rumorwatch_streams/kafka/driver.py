@@ -210,6 +210,20 @@ class Consumer(driver.Consumer):
         self._acked_index[tp].clear()
         return self.done(tp)
 
+    async def wait_first(self, *waits: Any, **options: Any) -> Any:
+        """Faust starts four tasks for each record, in case handing it to its agent blocks."""
+        is_record = len(waits) == 2 and all(map(asyncio.iscoroutine, waits))
+        if not (is_record and self.flow_active and self._agents_have_room()):
+            return await super().wait_first(*waits, **options)
+        handing_over, suspension = waits
+        suspension.close()
+        return await handing_over
+
+    def _agents_have_room(self) -> bool:
+        return self.app.flow_control.is_active() and not any(
+            topic.queue.full() for topic in self.app.topics
+        )
+
     async def _add_gap(self, tp: TP, offset_from: int, offset_to: int) -> None:
         """Gaps need no record."""
 
