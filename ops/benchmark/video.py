@@ -43,11 +43,12 @@ def _seconds_each(
     """A command's start is timed on the first post alone, and left out."""
     folder.mkdir()
     one, many = written(folder / "one.jsonl", posts[:1]), written(folder / "many.jsonl", posts)
-    env, took = {"RUMORWATCH_OCR": ocr, "RUMORWATCH_HOME": str(folder / "home")}, {}
-    command_seconds("export", env=env)  # It makes the store.
-    for command in "score", "backfill":
-        start = command_seconds(command, one, env=env)
-        took[command] = command_seconds(command, many, env=env) - start
+    took = dict.fromkeys(["score", "backfill"], 0.0)
+    for file, sign in (one, -1), (many, 1):
+        env = {"RUMORWATCH_OCR": ocr, "RUMORWATCH_HOME": str(folder / file.stem)}
+        command_seconds("export", env=env)  # It makes the store.
+        for command in took:
+            took[command] += sign * command_seconds(command, file, env=env)
 
     first, *rest = (post | {field: [_inline(Path(post[field][0]))]} for post in posts)
     with serving("up", folder / "up", {"RUMORWATCH_OCR": ocr}) as client:
