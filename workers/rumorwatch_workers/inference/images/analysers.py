@@ -5,6 +5,7 @@ import io
 import logging
 import os
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, Protocol
 
@@ -85,7 +86,8 @@ class LocalAnalyser:
         from rumorwatch_workers.inference.images.catalogue import load_image_models
 
         self._models = load_image_models(settings, encoder)
-        self._threads = image_threads(CORES + 1, "image")
+        # Not at the networks' low priority: preempted while holding the GIL, they would stall text.
+        self._threads = ThreadPoolExecutor(CORES + 1, "image")
 
     async def names(self) -> ModelNames:
         return self._models.names
