@@ -9,12 +9,13 @@ import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
+import opencc
 import typer
 from PIL import Image, ImageDraw, ImageFont
 
 from rumorwatch_training.data.datasets import read_data_sets
 from rumorwatch_training.ocr.corpus import plain
-from rumorwatch_training.ocr.typefaces import Typeface
+from rumorwatch_training.ocr.typefaces import MAINLAND_FACE, TAIWAN_FACE, Typeface
 
 FONTS = (
     *("NotoSansCJK-Regular.ttc", "NotoSansCJK-Medium.ttc", "NotoSerifCJK-Regular.ttc"),
@@ -31,15 +32,20 @@ def main(
     count: int = 100,
     turn: Annotated[int, typer.Option(help="Quarter turns anticlockwise.")] = 0,
     vertical: Annotated[bool, typer.Option(help="Chinese in columns, from the right.")] = False,
+    traditional: Annotated[bool, typer.Option(help="In Taiwan's characters.")] = False,
 ) -> None:
     rng = random.Random(0)
-    faces = [Typeface(next(fonts.rglob(name))) for name in FONTS]
+    region = TAIWAN_FACE if traditional else MAINLAND_FACE
+    faces = [Typeface(next(fonts.rglob(name)), region) for name in FONTS]
+    convert = opencc.OpenCC("s2tw").convert if traditional else str
     texts = [plain(item.post.text) for item in read_data_sets(data) if item.part == part]
     out.mkdir(parents=True, exist_ok=True)
     with (out / "labels.jsonl").open("w", encoding="utf-8") as labels:
         for number, text in enumerate(rng.sample(texts, count)):
             face, size = rng.choice(faces), rng.randint(14, 34)
-            text = "".join(c for c in text if ord(c) in face.characters and c.isprintable())
+            text = "".join(
+                c for c in convert(text) if ord(c) in face.characters and c.isprintable()
+            )
             draw = _columns if vertical else _screenshot
             image, lines = draw(text, face.at(size), size * rng.randint(16, 30), rng)
             for _ in range(turn):

@@ -161,6 +161,9 @@ def train_ocr(
     imagenet: Annotated[
         bool, typer.Option("--imagenet", help="Start the paper's locator from DenseNet-121.")
     ] = False,
+    start: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on from this exported network.")
+    ] = None,
     split: Splits = [],  # noqa: B006
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
@@ -170,13 +173,13 @@ def train_ocr(
     from rumorwatch_training.ocr.train import gather, train_locator, train_recognizer
     from rumorwatch_workers.environment.settings import load_settings
 
-    if imagenet and (network, size) != (OcrNetwork.LOCATOR, OcrSize.PAPER):
-        raise SetupError("--imagenet fits only the locator with --size paper")
+    if imagenet and (network, size, start) != (OcrNetwork.LOCATOR, OcrSize.PAPER, None):
+        raise SetupError("--imagenet fits only a new locator with --size paper")
     dataset = gather(read_data_sets(data, split), fonts, load_settings())
     if network == OcrNetwork.LOCATOR:
-        train_locator(dataset, size.value, steps, seed, out, imagenet)
+        train_locator(dataset, size.value, steps, seed, out, start, imagenet)
     else:
-        train_recognizer(dataset, size.value, steps, seed, out)
+        train_recognizer(dataset, size.value, steps, seed, out, start)
     tell(f"The {network} is in {out}. With both networks there, set RUMORWATCH_OCR to it.")
 
 

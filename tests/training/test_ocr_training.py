@@ -3,6 +3,7 @@ import random
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from hypothesis import given
@@ -12,7 +13,7 @@ from safetensors.numpy import save_file
 
 from rumorwatch_training.device import DEVICE
 from rumorwatch_training.ocr import train
-from rumorwatch_training.ocr.corpus import Corpus, gb2312
+from rumorwatch_training.ocr.corpus import Corpus, big5, gb2312
 from rumorwatch_training.ocr.evaluate import TrueLine, rates, tally_line, tally_page
 from rumorwatch_training.ocr.line_samples import LineSamples
 from rumorwatch_training.ocr.locator import Locator
@@ -21,6 +22,8 @@ from rumorwatch_training.ocr.pages import Page
 from rumorwatch_training.ocr.recognizer import Recognizer, ctc_loss
 from rumorwatch_training.ocr.steps import run_steps
 from rumorwatch_training.ocr.typefaces import Typefaces
+from rumorwatch_training.ocr.warm_start import start_from
+from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.domain.image_analysis import Line
 from rumorwatch_workers.inference.ocr.lines import clockwise
 from rumorwatch_workers.inference.ocr.msrd import MARGIN, trace_quads
@@ -39,10 +42,61 @@ def dataset(tmp_path_factory):
     return Corpus([ENGLISH]), Typefaces([folder]), []
 
 
-def test_shipped_alphabet_covers_gb2312_traditional_latin_and_punctuation():
+def shipped_alphabet():
     (alphabet,) = (entry.value for entry in onnx.load(MSRD_RECOGNIZER).metadata_props)
-    assert len(gb2312()) == 6763
-    assert set(alphabet) >= {*gb2312(), *"這個說轉發國", *"azAZ09@#%，。！《》"}
+    return alphabet
+
+
+def test_shipped_alphabet_covers_gb2312_big5_latin_and_punctuation():
+    assert (len(gb2312()), len(big5())) == (6763, 5401)
+    assert set(shipped_alphabet()) >= {*gb2312(), *big5(), *"爲裏", *"azAZ09@#%，。！《》『』"}
+
+
+def test_corpus_writes_some_samples_in_traditional_characters():
+    corpus, rng = Corpus(["网传谣言：台湾鸡蛋验出剧毒"]), random.Random(0)
+    text = "".join(corpus.sample(rng) for _ in range(200))
+    assert text.count("鸡蛋验出剧毒") > text.count("雞蛋驗出劇毒") > 0
+    assert set(text) <= set(corpus.alphabet)
+
+
+@pytest.mark.parametrize("graph", [MSRD_LOCATOR, MSRD_RECOGNIZER])
+def test_warm_start_computes_what_the_graph_does_in_training_too(dataset, graph):
+    if graph == MSRD_LOCATOR:
+        network, alphabet = Locator("slim"), None
+        sample = PageSamples(*dataset).batch(1, random.Random(3))[0]
+    else:
+        alphabet = shipped_alphabet()
+        network = Recognizer("slim", len(alphabet) + 1)
+        sample = LineSamples(*dataset).batch(1, random.Random(3)).ribbons
+    start_from(network, graph, sample, alphabet)
+    session = onnxruntime.InferenceSession(graph)
+    served = session.run(None, {session.get_inputs()[0].name: sample.numpy()})[-1]
+    for norm in (network.trunk.norm0, network.trunk.denseblock3.denselayer1.norm2):
+        norm.train()
+    with torch.no_grad():
+        ours = network(sample) if alphabet is None else network(sample)[1]
+    np.testing.assert_allclose(ours, served, atol=0.02)
+
+
+def test_new_traditional_character_starts_as_its_twin_and_a_wrong_start_is_refused(tmp_path):
+    network, sample = Recognizer("slim", 4), torch.randn(1, 1, 32, 64)
+    start_from(network, MSRD_RECOGNIZER, sample, "a鳢鱧")
+    assert torch.equal(network.classes.weight[2], network.classes.weight[3])
+    assert network.classes.bias[2] > network.classes.bias[3]
+    (tmp_path / "text").write_text("no graph")
+    for path in (MSRD_LOCATOR, tmp_path / "text", tmp_path / "missing"):
+        with pytest.raises(SetupError, match="cannot start from"):
+            start_from(network, path, sample, "abc")
+    with pytest.raises(SetupError, match="another network"):
+        start_from(Recognizer("paper", 4), MSRD_RECOGNIZER, sample, "abc")
+
+
+def test_recognizers_choices_are_the_best_of_all_its_classes():
+    torch.manual_seed(0)
+    network, lines = Recognizer("slim", 1000).eval(), torch.randn(2, 1, 32, 64)
+    best = network.classes(network.frames(lines)).topk(8, dim=2).indices
+    assert torch.equal(network(lines)[0], best)
+    assert best.max() < 1000
 
 
 def test_ctc_over_own_classes_has_the_gradient_of_ctc_over_all():
@@ -83,8 +137,6 @@ def test_samples_are_repeatable_from_their_seed(dataset):
 @pytest.mark.parametrize("size", ["slim", "paper"])
 @pytest.mark.parametrize("part", ["locator", "recognizer"])
 def test_each_size_learns_and_the_slim_exports_what_torch_computes(dataset, tmp_path, part, size):
-    import onnxruntime
-
     torch.manual_seed(0)
     losses = []
     if part == "locator":

@@ -1,6 +1,7 @@
 """One suite for both engines."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -17,6 +18,7 @@ from rumorwatch_workers.domain.image_analysis import Line, joined_text
 from rumorwatch_workers.inference.images.catalogue import find_ocr
 from rumorwatch_workers.inference.images.decode import decode
 from rumorwatch_workers.inference.ocr.lines import in_reading_order
+from rumorwatch_workers.inference.ocr.orientation import _cramped
 from tests.samples import IMAGES, encoded, page
 
 LINES = ["The bridge is closed today", "Buses run every 15 minutes", "Call 4021 for details"]
@@ -37,6 +39,12 @@ def test_chinese_notice_is_read_in_order(read):
     lines = read((IMAGES / "notice-quake.webp").read_bytes())
     assert lines[0].text == "紧急通知"
     assert similarity(lines[1:3], ["地震局内部消息：今晚十二点", "云栖县将发生8.5级大地震"]) > 0.95
+
+
+def test_traditional_characters_are_read_as_they_are_written(read):
+    """The picture is drawn in Noto Sans and Noto Serif, in their faces for Taiwan."""
+    lines = read(Path(__file__).with_name("traditional.webp").read_bytes())
+    assert [comparable(line.text) for line in lines] == ["網傳謠言:臺灣雞蛋驗出劇毒"] * 2
 
 
 def test_quads_are_in_the_pixels_of_a_large_original(read):
@@ -188,12 +196,19 @@ def test_noise_of_any_shape_gives_only_quads_inside_it(read, long, short, is_tal
     assert ((quads >= 0) & (quads <= shape[::-1])).all()
 
 
-def test_rows_go_from_the_left_and_vertical_columns_from_the_right():
-    def box(text, left, top, width, height):
-        right, bottom = left + width, top + height
-        quad = [(left, top), (right, top), (right, bottom), (left, bottom)]
-        return Line(quad=quad, text=text, confidence=1)
+def box(text, left, top, width, height):
+    right, bottom = left + width, top + height
+    quad = [(left, top), (right, top), (right, bottom), (left, bottom)]
+    return Line(quad=quad, text=text, confidence=1)
 
+
+def test_widely_spaced_row_is_taken_to_cross_columns_only_beside_part_of_a_column():
+    spaced, running = box("紧急通知", 0, 0, 150, 28), box("请大家转告", 0, 200, 130, 28)
+    assert _cramped([spaced, running]) == []
+    assert _cramped([spaced, running, box("今晚", 0, 60, 28, 56)]) == [spaced]
+
+
+def test_rows_go_from_the_left_and_vertical_columns_from_the_right():
     ordered = [
         box("left", 0, 4, 90, 20),
         box("right", 100, 0, 90, 20),

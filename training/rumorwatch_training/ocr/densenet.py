@@ -54,6 +54,12 @@ class Trunk(nn.Module):
         self.transition2 = Transition(size.block_channels(1), size.transitions[1])
         self.last_norm = nn.BatchNorm2d(size.block_channels(2))
 
+    def freeze_early_blocks(self) -> None:
+        """Their maps are large, so they take much of a step and hold few of the weights."""
+        early = self.conv0, self.norm0, self.denseblock1, self.transition1, self.denseblock2
+        for part in early:
+            part.requires_grad_(False)
+
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Maps at 1/4, 1/8 and 1/16 of the input; at 1/2, 1/4 and 1/8 without the stem's pool."""
         fine = self.denseblock1(self.pool0(self.norm0(self.conv0(images)).relu()))

@@ -22,6 +22,8 @@ def restyle(coverage: Array, rng: random.Random) -> Array:
         level = rng.uniform(60, 115)
         soft = cv2.GaussianBlur(coverage, (5, 5), rng.uniform(0.9, 1.5))
         coverage = cv2.addWeighted(soft, 4, soft, 0, 128 - 4 * level)
+    elif roll < 0.54 and coverage.mean() > 30:  # Thick stems and thin bars, as in many headlines.
+        coverage = cv2.dilate(cv2.erode(coverage, np.ones((rng.randint(2, 3), 1))), np.ones((1, 2)))
     if rng.random() < 0.5:
         height, width = coverage.shape
         noise = np.random.default_rng(rng.getrandbits(32))

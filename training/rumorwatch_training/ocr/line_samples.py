@@ -178,7 +178,10 @@ def _shade(line: Array, rng: random.Random) -> Array:
     if roll < 0.15:
         light = np.random.default_rng(rng.getrandbits(32)).uniform(0.55, 1, (2, 5))
         return np.asarray(line * cv2.resize(light, line.shape[::-1]), np.uint8)
-    if roll < 0.3:
+    if roll > 0.97:  # The line runs on from a panel of the opposite shade.
+        seam = rng.randrange(line.shape[1])
+        line[:, seam:] = ~line[:, seam:]
+    elif roll < 0.3:
         depth = rng.randint(1, 1 + len(line) // 14)
         edges = [line[:depth], line[-depth:], line[:, :depth], line[:, -depth:]]
         for edge in rng.sample(edges, rng.randint(1, 2)):

@@ -19,6 +19,8 @@ SIZES = {
 FRAMES_PER_COLUMN = 2
 RIVAL_CLASSES = 768
 CHOICES = 8
+GROUP_SIZE = 32
+NEVER = -1e4
 
 
 class Recognizer(nn.Module):
@@ -30,7 +32,8 @@ class Recognizer(nn.Module):
             trunk.block_channels(2) * LINE_HEIGHT // 8, FRAMES_PER_COLUMN * self.width, bias=False
         )
         self.frame_norm = nn.LayerNorm(self.width)
-        self.classes = nn.Linear(self.width, classes)
+        self.classes = nn.Linear(self.width, classes + -classes % GROUP_SIZE)
+        self.classes.bias.data[classes:] = NEVER
 
     def frames(self, lines: Tensor) -> Tensor:
         """(batch, 1, 32, width) to (batch, width / 4, features)."""
@@ -40,20 +43,31 @@ class Recognizer(nn.Module):
         return frames
 
     def forward(self, lines: Tensor) -> tuple[Tensor, Tensor]:
-        """Each frame's best classes and their probabilities, both (batch, width / 4, CHOICES)."""
-        probability, best = self.classes(self.frames(lines)).softmax(dim=2).topk(CHOICES, dim=2)
-        return best, probability
+        """Each frame's best classes and their probabilities, both (batch, width / 4, CHOICES).
+
+        The best classes lie in the groups with the highest peaks, so only those are ranked.
+        Ranking all of them would take a fifth of the time.
+        """
+        shares = self.classes(self.frames(lines)).softmax(dim=2).unflatten(2, (GROUP_SIZE, -1))
+        count = shares.shape[3]
+        groups = shares.amax(dim=2, keepdim=True).topk(min(CHOICES, count), dim=3).indices
+        members = groups + count * torch.arange(GROUP_SIZE, device=lines.device)[:, None]
+        candidates = shares.gather(3, groups.expand_as(members)).flatten(2)
+        probability, best = candidates.topk(CHOICES, dim=2)
+        return members.flatten(2).gather(2, best), probability
 
     def loss(self, batch: LineBatch, guidance: float) -> Tensor:
         """CTC loss for each character, plus `guidance` times a loss at their known places.
 
         Guidance spares a young network CTC's long search for an alignment. The softmax runs over
-        the batch's own classes and their strongest rivals: the other thousands hold next to no
-        probability, and would take as long as the trunk.
+        the batch's own classes and their strongest rivals in its least blank frames: the other
+        thousands hold next to no probability, and would take as long as the trunk.
         """
         frames = self.frames(batch.ribbons)
         with torch.no_grad():
-            strength = self.classes(frames).amax(dim=(0, 1)).float()
+            flat = frames.flatten(0, 1)
+            spoken = (flat @ self.classes.weight[0]).topk(len(flat) // 4, largest=False).indices
+            strength = self.classes(flat[spoken]).amax(dim=0).float()
             strength[batch.labels] = strength[0] = torch.inf
             count = int(strength.isinf().sum()) + RIVAL_CLASSES
             chosen = strength.topk(min(len(strength), count + -count % 128)).indices.sort().values

@@ -18,7 +18,8 @@ from rumorwatch_workers.environment.progress import track
 
 log = logging.getLogger(__name__)
 
-LEARNING_RATE = 3e-3
+# Of the hidden weights, and of the others. A trained network is only nudged, but for its classes.
+FRESH_RATES, WARM_RATES = (3e-3, 3e-3), (6e-4, 1.5e-3)
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.6
 CHECKPOINT_STEPS = 250
@@ -30,15 +31,20 @@ def run_steps(
     steps: int,
     checkpoint: Path,
     seed: int,
+    is_warm: bool = False,
 ) -> None:
     """Train in place, from the checkpoint if there is one. Each step has its own seed."""
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.train(layer.weight.requires_grad)
     # Muon takes the hidden weights, each viewed as a matrix; AdamW takes the ends and the norms.
     hidden: list[Tensor] = []
     others: list[Tensor] = []
     for name, weight in network.named_parameters():
         is_hidden = weight.ndim > 1 and not name.startswith(("classes", "trunk.conv0"))
-        (hidden if is_hidden else others).append(weight)
+        if weight.requires_grad:
+            (hidden if is_hidden else others).append(weight)
     matrices = [_as_matrix(weight.detach()) for weight in hidden]
     optimizers = [
         torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
@@ -61,8 +67,8 @@ def run_steps(
             assert viewed.grad is not None
             matrix.grad = _as_matrix(viewed.grad)
         limits = min(1, step / WARM_UP_STEPS, (steps + 1 - step) / (DECAY_SHARE * steps))
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * limits
+        for optimizer, rate in zip(optimizers, WARM_RATES if is_warm else FRESH_RATES, strict=True):
+            optimizer.param_groups[0]["lr"] = rate * limits
             optimizer.step()
         running += loss.item()
         if step % CHECKPOINT_STEPS == 0 or step == steps:

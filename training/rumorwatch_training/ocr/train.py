@@ -22,6 +22,7 @@ from rumorwatch_training.ocr.real_images import RealImage
 from rumorwatch_training.ocr.recognizer import Recognizer
 from rumorwatch_training.ocr.steps import run_steps
 from rumorwatch_training.ocr.typefaces import Typefaces
+from rumorwatch_training.ocr.warm_start import start_from
 from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.inference.ocr.msrd import LINE_HEIGHT, PAIRS_FILE
@@ -56,18 +57,25 @@ def gather(
     return corpus, faces, real
 
 
-def train_recognizer(dataset: TrainingData, size: str, steps: int, seed: int, out: Path) -> None:
+def train_recognizer(
+    dataset: TrainingData, size: str, steps: int, seed: int, out: Path, start: Path | None = None
+) -> None:
+    """`start` is an exported recognizer to go on from."""
     torch.manual_seed(seed)
     alphabet = dataset[0].alphabet
     network, samples = Recognizer(size, len(alphabet) + 1), LineSamples(*dataset)
+    if start:
+        sample = samples.batch(RIBBONS_PER_STEP, random.Random(seed)).ribbons
+        start_from(network, start, sample, alphabet)
+        network.trunk.freeze_early_blocks()
 
     def loss_at(step: int, rng: random.Random) -> Tensor:
         batch = LineBatch(*(part.to(DEVICE) for part in samples.batch(RIBBONS_PER_STEP, rng)))
-        return network.loss(batch, guidance=max(0, 1 - step / GUIDED_STEPS))
+        return network.loss(batch, guidance=0 if start else max(0, 1 - step / GUIDED_STEPS))
 
-    # Other data may give another alphabet, whose classes a checkpoint would silently mislabel.
-    checkpoint = out / f"recognizer-{size}-{zlib.crc32(alphabet.encode()):08x}.pt"
-    run_steps(network, loss_at, steps, checkpoint, seed)
+    # Another OpenCC may give another alphabet, whose classes a checkpoint would silently mislabel.
+    name = f"recognizer-{size}-{zlib.crc32(alphabet.encode()):08x}"
+    run_steps(network, loss_at, steps, _checkpoint(out, name, start), seed, is_warm=bool(start))
     export_recognizer(network, alphabet, out)
     (out / PAIRS_FILE).write_bytes(save(dataset[0].pair_counts()))
 
@@ -79,19 +87,33 @@ def export_recognizer(network: Recognizer, alphabet: str, out: Path) -> None:
 
 
 def train_locator(
-    dataset: TrainingData, size: str, steps: int, seed: int, out: Path, imagenet: bool = False
+    dataset: TrainingData,
+    size: str,
+    steps: int,
+    seed: int,
+    out: Path,
+    start: Path | None = None,
+    imagenet: bool = False,
 ) -> None:
     torch.manual_seed(seed)
     network, samples = Locator(size), PageSamples(*dataset)
     if imagenet:
         network.start_from_imagenet()
+    if start:
+        start_from(network, start, samples.batch(PAGES_PER_STEP, random.Random(seed))[0])
 
     def loss_at(_: int, rng: random.Random) -> Tensor:
         images, *targets = (part.to(DEVICE) for part in samples.batch(PAGES_PER_STEP, rng))
         return network.loss(images.contiguous(memory_format=torch.channels_last), *targets)
 
-    run_steps(network, loss_at, steps, out / f"locator-{size}.pt", seed)
+    checkpoint = _checkpoint(out, f"locator-{size}", start)
+    run_steps(network, loss_at, steps, checkpoint, seed, is_warm=bool(start))
     export_locator(network, out)
+
+
+def _checkpoint(out: Path, name: str, start: Path | None) -> Path:
+    """A run resumes only one that had the same start."""
+    return out / (f"{name}-{zlib.crc32(start.read_bytes()):08x}.pt" if start else f"{name}.pt")
 
 
 def export_locator(network: Locator, out: Path) -> None:

@@ -31,6 +31,13 @@ CHINESE = {
     "ZCOOLXiaoWei*": 1,
     "ZCOOLKuaiLe*": 1.5,
     "MaShanZheng*": 2,
+    "ZhiMangXing*": 1,
+    "gkai00mp*": 1.5,
+    "ChironGoRoundTC_[3-9]*": 11,
+    "ZenMaruGothic_[4-9]*": 3,
+    "DelaGothicOne_*": 2.5,
+    "cwyen*": 1,
+    "cwheib*": 2,
 }
 LATIN = {
     "LiberationSans-*": 8,
@@ -54,16 +61,19 @@ LATIN = {
     "Lobster_*": 0.5,
 }
 DRAWN_SIZE = 44
-SIMPLIFIED_CHINESE_FACE = 2  # Its place in Noto's collections.
+# Their places in Noto's collections. Taiwan draws many a shared character in another way.
+MAINLAND_FACE, TAIWAN_FACE = 2, 3
+TAIWAN_FACE_SHARE = 0.6
 
 
 @dataclass(frozen=True)
 class Typeface:
     path: Path
+    region: int = MAINLAND_FACE
 
     @property
     def index(self) -> int:
-        return SIMPLIFIED_CHINESE_FACE if "CJK" in self.path.name else 0
+        return self.region if "CJK" in self.path.name else 0
 
     @cached_property
     def characters(self) -> frozenset[int]:
@@ -100,10 +110,16 @@ class Typefaces:
     def __init__(self, folders: Sequence[Path]) -> None:
         self._chinese = _find(folders, CHINESE)
         self._latin = _find(folders, LATIN)
+        self._of_taiwan = {
+            face: Typeface(face.path, TAIWAN_FACE) for face in self._chinese[0] if face.index
+        }
 
     def choose(self, text: str, rng: random.Random) -> tuple[Typeface, Typeface]:
         """A face for Chinese characters and one for ASCII, which may be the same."""
         (chinese,) = rng.choices(*self._chinese)
+        is_traditional = len(text.encode("big5", "ignore")) > len(text.encode("gb2312", "ignore"))
+        if is_traditional and rng.random() < TAIWAN_FACE_SHARE:
+            chinese = self._of_taiwan.get(chinese, chinese)
         if rng.random() < (0.2 if text.isascii() else 0.6):
             return chinese, chinese
         return chinese, rng.choices(*self._latin)[0]

@@ -6,6 +6,7 @@ on two of its lines shows which way is better.
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -25,12 +26,14 @@ from rumorwatch_workers.inference.ocr.lines import (
 )
 
 # Upside-down lines are read with a confidence of about 0.75, and upright ones with over 0.95.
-SURE, LEGIBLE, LEGIBLE_SIDEWAYS = 0.9, 0.8, 0.7
+SURE, LEGIBLE, LEGIBLE_SIDEWAYS = 0.9, 0.8, 0.6
 # The shares of the located area that call for a trial: of tall or cramped lines, of doubtful ones.
 SIDEWAYS_SHARE, DOUBTFUL_SHARE = 0.2, 0.3
 TRIAL_LINES = 2
 # In line heights: the shortest line that is worth a trial, and how much of a line is tried.
 TRIAL_LEAST, TRIAL_MOST = 2.5, 8
+# In line heights, from one character to the next. In running text it is about 0.9.
+WIDE_PITCH = 1.15
 CLEAR_GAIN, TIE = 0.06, 0.02
 # A line of one reading gives way if this share of it lies under lines of the other.
 COVERED = 0.4
@@ -58,7 +61,9 @@ class AnyAngleReader(NamedTuple):
         tall = [quad for quad in quads if _aspect(quad) < 1 / VERTICAL_RATIO]
         wide = [quad for quad in quads if _aspect(quad) >= TRIAL_LEAST]
         turned = []
-        if _area([*tall, *map(_quad, cramped)]) > SIDEWAYS_SHARE * _area(quads):
+        # Columns are often located as big blocks that cannot be read, and would outweigh the rest.
+        whole = _area([*map(_quad, lines)] if cramped else quads)
+        if _area([*tall, *map(_quad, cramped)]) > SIDEWAYS_SHARE * whole:
             turned = self._sideways(image)
         if not turned and _area(wide) - _area([*map(_quad, sound)]) > DOUBTFUL_SHARE * _area(quads):
             turned = self._upside_down(image, [q for q in wide if not _is_covered(q, sound)])
@@ -108,11 +113,13 @@ class AnyAngleReader(NamedTuple):
 
 
 def _cramped(lines: list[Line]) -> list[Line]:
-    """Rows of Chinese that lie closer together than their characters do. They cross columns."""
-    rows = [
-        line for line in lines if _CHINESE_ROW.fullmatch(line.text) and _aspect(_quad(line)) > 1
-    ]
-    if len(rows) < 3:
+    """Rows of Chinese that cross columns.
+
+    They lie closer together than their characters do, or are widely spaced beside parts of columns.
+    """
+    chinese = [line for line in lines if _CHINESE_ROW.fullmatch(line.text)]
+    rows = [line for line in chinese if _aspect(_quad(line)) > 1]
+    if not rows:
         return []
     quads = np.array([line.quad for line in rows], np.float32)
     widths, heights = np.array([*map(quad_size, quads)]).T
@@ -121,8 +128,11 @@ def _cramped(lines: list[Line]) -> list[Line]:
     across, down = np.abs(quads.mean(axis=1)[:, None] - quads.mean(axis=1)).T
     is_stacked = (across < (widths[:, None] + widths) / 4) & (down > heights / 2)
     leadings = np.where(is_stacked, down, np.inf).min(axis=0)
-    cramped = [row for row, is_close in zip(rows, leadings < pitches, strict=True) if is_close]
-    return cramped if len(cramped) >= 3 else []
+    is_crossing = leadings < pitches
+    is_crossing &= is_crossing.sum() >= 3
+    if any(_aspect(_quad(line)) < 1 / VERTICAL_RATIO for line in chinese):
+        is_crossing |= pitches > WIDE_PITCH * heights
+    return list(compress(rows, is_crossing))
 
 
 def _merged(upright: list[Line], sound: list[Line], turned: list[Line]) -> list[Line]:
