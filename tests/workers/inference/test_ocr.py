@@ -47,6 +47,11 @@ def test_traditional_characters_are_read_as_they_are_written(read):
     assert [comparable(line.text) for line in lines] == ["網傳謠言:臺灣雞蛋驗出劇毒"] * 2
 
 
+def test_double_l_is_not_read_as_three(read):
+    lines = read((IMAGES / "notice-bank.webp").read_bytes())
+    assert "allsavingswillbe" in comparable(joined_text(lines))
+
+
 def test_quads_are_in_the_pixels_of_a_large_original(read):
     image = Image.new("RGB", (3000, 2400), "white")
     image.paste(page(LINES[:1], (1400, 200), font_size=90), (1200, 1500))

@@ -1,6 +1,7 @@
 """Serves MSRD's locator and recognizer, the engine that ships with rumorwatch."""
 
 import math
+import re
 from pathlib import Path
 
 import cv2
@@ -28,6 +29,8 @@ FRAME_WIDTH = 4
 MAX_LINE_WIDTH = 6400
 SURE_FRAME = 0.97
 PAIRS_FILE = "msrd-pairs.safetensors"
+# Two bare strokes can span five frames, which the network then surely reads as three letters.
+_THIRD_L = re.compile(r"(?<=[aeiouyAEIOU]ll)l(?!l)")
 
 
 def page_tensor(image: Array) -> Array:
@@ -142,10 +145,10 @@ class MsrdRecognizer(CtcRecognizer):
         return super().decode(classes[:, 0], probabilities[:, 0])
 
     def respelled(self, text: str, classes: Array, probabilities: Array) -> str:
-        if probabilities[:, 0].min() >= SURE_FRAME:
-            return text
-        spelling = self._speller.best(classes, probabilities)
-        return "".join(self._symbols[label] for label in spelling).strip()
+        if probabilities[:, 0].min() < SURE_FRAME:
+            spelling = self._speller.best(classes, probabilities)
+            text = "".join(self._symbols[label] for label in spelling).strip()
+        return _THIRD_L.sub("", text)
 
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
