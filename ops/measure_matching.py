@@ -27,7 +27,8 @@ from rumorwatch_workers.domain.bank_entry import BankEntry
 from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.verdicts import Match
 from rumorwatch_workers.environment.settings import load_settings
-from rumorwatch_workers.matching.claim_model import Stance
+from rumorwatch_workers.matching.claim_model import shipped_model
+from rumorwatch_workers.matching.judge import Stance
 from rumorwatch_workers.pipeline.policy import decide
 from rumorwatch_workers.store import deployment
 
@@ -44,6 +45,7 @@ class Trial:
 
     def __init__(self, name: str, application: Application, claims: Mapping[str, str]) -> None:
         self.name, self.application, self.size = name, application, len(claims)
+        self._first_claim = f"I heard this. {next(iter(claims.values()))}"
         entries = [
             BankEntry.of(Evidence(id_, text), False, None, None) for id_, text in claims.items()
         ]
@@ -67,9 +69,21 @@ class Trial:
         found = zip(self.matches([text for text, _ in told]), told, strict=True)
         self.report(figure, [bool(match and match.id in ids) for match, (_, ids) in found])
 
-    def false_matches(self, corpus: Corpus, name: str) -> None:
-        texts = random.Random(0).sample(corpus.texts(name), ORDINARY)
-        self.report(f"{name} matched", [*map(bool, self.matches(texts))])
+    def false_matches(self, corpus: Corpus, name: str, count: int = ORDINARY) -> None:
+        """And their cost, once the index and the model are loaded, with nothing remembered."""
+        texts, model = random.Random(0).sample(corpus.texts(name), count), shipped_model()
+        self.matches([self._first_claim])
+        model.words.cache_clear()
+        model.represent.cache_clear()
+        began = time.process_time()
+        matches = self.matches(texts)
+        each = 1000 * (time.process_time() - began) / count
+        self.report(f"{name} matched", [*map(bool, matches)])
+        self.report(f"{name}: CPU ms a post", [each] * count)
+        self.report(
+            f"{name}: passes of the encoder a post",
+            [model.represent.cache_info().misses / count] * count,
+        )
 
     def search(self, told: Told) -> None:
         with self.application.database.transaction() as cursor:
@@ -104,12 +118,15 @@ def banking(name: str, claims: Mapping[str, str]) -> Iterator[Trial]:
 
 
 def claims_en(corpus: Corpus) -> None:
-    claims = {claim["id"]: claim["text"] for claim in corpus.whole("claims_en", "claims")}
-    told = [(p["text"], p["claims"]) for p in corpus.whole("claims_en") if p["part"] == "test"]
-    with banking("claims_en", claims) as trial:
-        trial.recall("right claim matched", told)
-        trial.search(told)
-        trial.false_matches(corpus, "ordinary_en")
+    """With the claims alone, and as `bank add` takes the file: each followed by its title."""
+    told = [(p["text"], {*p["claims"]}) for p in corpus.whole("claims_en") if p["part"] == "test"]
+    for name, form in (("claims_en", "{text}"), ("claims_en with titles", "{text}\n{title}")):
+        claims = {one["id"]: form.format(**one) for one in corpus.whole("claims_en", "claims")}
+        with banking(name, claims) as trial:
+            trial.recall("right claim matched", told)
+            trial.search(told)
+            trial.false_matches(corpus, "ordinary_en")
+            trial.false_matches(corpus, "weibo_2026")
 
 
 def _events(name: str, events: list[list[str]], banked: int, corpus: Corpus, ordinary: str) -> None:
@@ -158,11 +175,14 @@ def written(corpus: Corpus) -> None:
     for side, language in enumerate(("English", "Chinese")):
         told = [(versions[side], versions[1 - side], [str(at)]) for at, versions in enumerate(both)]
         with banking(f"written, {language}", {ids[0]: one.claim for one, _, ids in told}) as trial:
-            trial.recall("retellings", [(one.retelling, ids) for one, _, ids in told])
+            close = [(text, ids) for one, _, ids in told for text in one.retellings[:-1]]
+            trial.recall("close retellings", close)
+            trial.recall("loose retellings", [(one.retellings[-1], ids) for one, _, ids in told])
             trial.recall("translations", [(other.claim, ids) for _, other, ids in told])
             trial.recall(
                 "near misses", [(text, ids) for one, _, ids in told for text in one.others]
             )
+            trial.alerts("denials", [text for one, _, _ in told for text in one.denials])
 
 
 def _letters(old: str, new: str) -> Callable[[str], str]:
@@ -215,7 +235,7 @@ def copies(corpus: Corpus) -> None:
 
 
 def speed(corpus: Corpus) -> None:
-    """The second pass is timed, when the posts' encodings are remembered and nothing else is."""
+    """In a bank of real claims, made up to 100,000 with comments."""
     texts = [
         *(claim["text"] for claim in corpus.whole("claims_en", "claims")),
         *(post["text"] for name in ("constraint21", "twitter15") for post in corpus.whole(name)),
@@ -230,15 +250,7 @@ def speed(corpus: Corpus) -> None:
     claims = {str(at): text for at, text in enumerate(list(dict.fromkeys(texts))[:LARGE_BANK])}
     with banking("large", claims) as trial:
         for name in ("ordinary_en", "weibo_2026"):
-            posts = rng.sample(corpus.texts(name), BATCH)
-            for figure in ("with encoding", "beyond encoding"):
-                # A change to the bank makes the matcher forget its results.
-                trial.application.bank.remove("owner", [claims.popitem()[0]])
-                trial.matches(["The index is brought up to date before the clock starts."])
-                began = time.process_time()
-                trial.matches(posts)
-                each = 1000 * (time.process_time() - began) / len(posts)
-                trial.report(f"{name}: CPU ms a post, {figure}", [each] * len(posts))
+            trial.false_matches(corpus, name, 4 * BATCH)
 
 
 PARTS = {

@@ -83,6 +83,7 @@ def test_copies_alert_and_show_what_they_matched(remember, verdict_of):
         "text": ENGLISH_CLAIM,
         "note": "a note",
         "source": "https://example.org/a",
+        "rating": None,
         "is_copy": True,
         "stance": "spreads",
         "passage": {"start": 0, "end": len(text), "comment": None},
@@ -198,6 +199,13 @@ def test_text_in_an_image_alerts_and_a_shared_picture_alone_goes_to_review(remem
     assert verdict_of(ORDINARY, encoded(drawing(3)))["match"] is None
 
 
+def test_an_added_picture_lowers_a_copy_only_if_its_text_denies_the_rumor(remember, verdict_of):
+    remember("known", ENGLISH_CLAIM)
+    menu = verdict_of(ENGLISH_CLAIM, encoded(page(["Beef stew with carrots", "Serves four"])))
+    stamp = verdict_of(ENGLISH_CLAIM, encoded(page(["This is a hoax", "It never happened"])))
+    assert (menu["decision"], stamp["decision"]) == ("alert", "review")
+
+
 def test_blank_and_stock_images_match_nothing(remember, verdict_of):
     blank = Image.linear_gradient("L").convert("RGB")
     for number, text in enumerate((CLAIM, ENGLISH_CLAIM, RUMOR)):
@@ -258,6 +266,14 @@ def test_commands_add_from_a_spreadsheet_list_and_remove(application, alerts, tm
     )
     assert "k9: not in the bank" in rumorwatch("bank", "remove", "k1", "k9", status=1).stderr
     assert alerts()[-1]["state"] == "retracted"
+
+
+def test_a_fact_checks_title_is_kept_and_its_rating_comes_with_a_match(verdict_of, tmp_path):
+    path = tmp_path / "checks.csv"
+    path.write_text(f"title,claim,rating\nFree Plants in Larkmoor?,{ENGLISH_CLAIM},Mostly False\n")
+    rumorwatch("bank", "add", path)
+    match = verdict_of(ENGLISH_CLAIM)["match"]
+    assert (match["note"], match["rating"]) == ("Free Plants in Larkmoor?", "Mostly False")
 
 
 def test_list_of_claims_without_ids_is_added_once_however_it_is_saved(database, tmp_path):

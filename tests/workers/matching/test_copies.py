@@ -15,6 +15,7 @@ DAM = "The Harlow dam has cracked and the valley floods tonight."
         (f"请大家转发！{SALT} //@小王: 转发微博", SALT),
         (" ".join(SALT[:12]) + SALT[12:], SALT),
         (f"RT @neighbour: {DAM.upper()} Please share! https://t.co/a1", DAM),
+        (f"{DAM} @fake_news", f"{DAM} @fake_news"),
         ("", ""),
     ],
 )
@@ -57,6 +58,10 @@ def test_real_russian_and_greek_keep_their_letters():
     [
         ("陕西明天全省停电", "山西明天全省停电"),
         (f"{SALT} ❌", SALT),
+        (f"{SALT} @这是假的", SALT),
+        (f"@别信 {SALT}", SALT),
+        (f"{DAM} @ThisIsFake", DAM),
+        (f"{DAM} @not_true", DAM),
         (f"{SALT} 13800138000", SALT),
         (f"真的假的？{SALT}", SALT),
         (f"{SALT}？", SALT),

@@ -47,12 +47,11 @@ def test_a_long_piece_of_a_long_rumor_is_a_quotation_whatever_is_round_it(start,
 
 def test_a_stored_representation_gives_the_same_odds_and_stance():
     model = shipped_model()
-    claim, post = model.represent(LONG), model.remarks(f"别信，{LONG[:40]}")
+    claim, post = model.represent(LONG), f"别信，{LONG[:40]}"
     restored = Representation.from_bytes(claim.to_bytes())
-    assert model.same_claim(post[0], [restored]) == pytest.approx(
-        model.same_claim(post[0], [claim]), abs=1e-4
-    )
-    assert model.stance(post, restored) == model.stance(post, claim)
+    odds = model.same_claim(model.represent(post), [restored, claim])
+    assert odds[0] == pytest.approx(odds[1], abs=1e-4)
+    assert model.stance([post], restored) == model.stance([post], claim)
 
 
 @pytest.mark.parametrize("text", ["#周末# #好天气#", "太可怕了！", "Oh my god", "", "😀"])

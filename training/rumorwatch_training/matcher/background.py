@@ -15,8 +15,9 @@ from rumorwatch_training.matcher.stance_examples import short_claims
 from rumorwatch_training.matcher.written import phrases, written_claims
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.environment.progress import track
-from rumorwatch_workers.matching.claim_model import BACKGROUND, Stance, centred
+from rumorwatch_workers.matching.claim_model import BACKGROUND, centred
 from rumorwatch_workers.matching.encoder import Encoder
+from rumorwatch_workers.matching.judge import Stance
 from rumorwatch_workers.matching.terms import readable
 
 POSTS, TOPICS = 2000, 128
@@ -30,7 +31,7 @@ def write_background(encoder: Encoder, corpus: Corpus, out: Path) -> None:
 
     def vectors_of(texts: Sequence[str], count: int) -> Array:
         chosen = track(rng.sample(texts, min(count, len(texts))), "Encoding ordinary posts")
-        return np.array([encoder.encode(readable(text)).vector for text in chosen])
+        return np.array([encoder.vector(encoder.pieces(readable(text))) for text in chosen])
 
     everyday = [vectors_of(corpus.texts(name), POSTS) for name in ("ordinary_en", "ordinary_zh")]
     # The means take in posts that make claims too, so that being a claim is no likeness.
@@ -62,7 +63,7 @@ def _short_claims(corpus: Corpus) -> tuple[list[str], list[str]]:
     english, chinese = short_claims(corpus)
     written = [versions[0].claim for versions in written_claims(corpus.half)]
     starts = [" ".join(readable(text).split()[:SHORT_WORDS]) for text in english[::4]]
-    return written * 3 + starts, [claim for claim in chinese if len(claim) <= SHORT_CHARACTERS]
+    return written + starts, [claim for claim in chinese if len(claim) <= SHORT_CHARACTERS]
 
 
 def _exclamations(corpus: Corpus) -> Iterator[list[str]]:

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 Record = dict[str, Any]
-Half = Literal["train", "test"]
+Half = Literal["train", "dev", "test"]
 
 CHINESE_SETS = ("ordinary_zh", "ltcr", "socialnet_v2", "weibo20", "ced")
 ENGLISH_SETS = ("ordinary_en", "community_notes", "constraint21", "pheme5", "twitter15")
 
 
-def half_of(key: str) -> Half:
-    return "test" if zlib.crc32(key.encode()) % 2 else "train"
+def half_of(id_: str, event: str | None = None) -> Half:
+    """A quarter of the untested half is for choosing settings. Events are too few to spare any."""
+    number = zlib.crc32((event or id_).encode())
+    return "test" if number % 2 else "train" if event or number % 8 else "dev"
 
 
 def by_event(posts: Iterable[Record]) -> list[list[Record]]:
@@ -42,7 +44,7 @@ class Corpus:
         return [
             record
             for record in self.whole(name, file)
-            if half_of(record.get("event") or record["id"]) == self.half
+            if half_of(record["id"], record.get("event")) == self.half
         ]
 
     def texts(self, name: str, label: str | None = None) -> list[str]:

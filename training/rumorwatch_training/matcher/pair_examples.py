@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +13,8 @@ from rumorwatch_training.matcher.stance_examples import negated, short_claims
 from rumorwatch_training.matcher.swaps import SHORT_BYTES, Swaps, damaged, spliced
 from rumorwatch_training.matcher.written import framed, is_chinese, joined, written_claims
 from rumorwatch_workers.matching.claim_index import ClaimIndex
-from rumorwatch_workers.matching.claim_model import ClaimModel, Stance
+from rumorwatch_workers.matching.claim_model import ClaimModel
+from rumorwatch_workers.matching.judge import Stance
 from rumorwatch_workers.matching.passages import passages_of, sentences_of
 from rumorwatch_workers.matching.representation import cosines
 
@@ -58,19 +60,20 @@ class PairExamples:
 
     def written(self) -> Triples:
         for versions in written_claims(self.corpus.half):
-            for told in versions:
-                for banked in versions:
-                    yield told.denial, banked.claim, True
-                    yield told.claim, banked.retelling, True
-                    for post in (told.claim, told.retelling, *told.others):
-                        for form in (post, self._framed(post)):
-                            yield form, banked.claim, post not in told.others
-                    yield from ((other, banked.retelling, False) for other in told.others)
+            for told, banked in product(versions, repeat=2):
+                for post in (told.claim, *told.retellings, *told.denials, *told.others):
+                    is_same = post not in told.others
+                    if post != banked.claim:
+                        yield post, banked.claim, is_same
+                    if told is banked and post not in told.denials:
+                        yield self._framed(post), banked.claim, is_same
+                    if post != (other_wording := self.rng.choice(banked.retellings)):
+                        yield post, other_wording, is_same
 
     def edited(self) -> Triples:
         """A sentence with other things said round it, and the same with one word swapped."""
         claims = [claim for claim in self.english if len(claim) < SENTENCE_BYTES]
-        claims += [told.claim for both in written_claims(self.corpus.half) for told in both] * 3
+        claims += [told.claim for both in written_claims(self.corpus.half) for told in both]
         for claim in self._some(claims, 1500) + self._some(self.chinese, 1300):
             post = self.rng.choice([claim, negated(claim) or claim, *[self._framed(claim)] * 2])
             if self.rng.random() < 0.2:
@@ -121,7 +124,7 @@ class PairExamples:
             if self._cosine(post, claim) > 0.4:
                 yield post, claim, True
         # Older posts about the same people are the near misses that a large English bank has.
-        older = [*self.corpus.texts("twitter15", "non-rumor"), *self._some(self.chatter[0], 12_000)]
+        older = [*self.corpus.texts("twitter15", "non-rumor"), *self._some(self.chatter[0], 9000)]
         yield from self._mistaken(older, [claim for _, claim in noted] + self.english)
 
     def fact_checks(self) -> Triples:

@@ -18,6 +18,8 @@ MEMBERS, HIDDEN = 4, 16
 STEPS, BATCH, LEARNING_RATE, DECAY = 3000, 512, 0.02, 1e-4
 NEAR_MISSES = ("edited", "written")
 STORY_IMPORTANCE = {"edited": 0.3, "fact_checks": 2.0, "ordinary": 1.5, "notes": 1.3}
+# A few hundred written claims make a quarter of all pairs.
+WRITTEN_SHARE = 0.3
 VETO_BELOW, VETO_GAIN = 0.4, 8
 
 
@@ -58,9 +60,9 @@ class PairDecision(nn.Module):
         super().__init__()
         self.story, self.veto = story, veto
 
-    def forward(self, features: Tensor) -> Tensor:
-        doubt = (VETO_BELOW - self.veto(features)).relu()
-        return torch.as_tensor(self.story(features) - VETO_GAIN * doubt)
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        odds, doubt = self.story(features), (VETO_BELOW - self.veto(features)).relu()
+        return odds - VETO_GAIN * doubt, odds
 
 
 def write_pairs(model: ClaimModel, pairs: Sequence[Pair], out: Path) -> None:
@@ -72,22 +74,23 @@ def write_pairs(model: ClaimModel, pairs: Sequence[Pair], out: Path) -> None:
     is_same = torch.tensor([pair.is_same for pair in pairs])
     is_near_miss = ~is_same & torch.tensor([pair.source in NEAR_MISSES for pair in pairs])
     importance = torch.tensor([STORY_IMPORTANCE.get(pair.source, 1.0) for pair in pairs])
+    thinned = torch.tensor([WRITTEN_SHARE if pair.source == "written" else 1 for pair in pairs])
     story, veto = (
-        _fitted(features, is_same, chances, described[0][1])
-        for chances in (importance * ~is_near_miss, (is_same | is_near_miss).float())
+        fitted(features, is_same.float(), thinned * chances, described[0][1])
+        for chances in (importance * ~is_near_miss, is_same | is_near_miss)
     )
-    inputs = {"features": features[:9]}
-    export_graph(PairDecision(story, veto), inputs, {"features": (0,)}, ["odds"], out / PAIR_GRAPH)
+    inputs, outputs = {"features": features[:9]}, ["same_claim", "same_story"]
+    export_graph(PairDecision(story, veto), inputs, {"features": (0,)}, outputs, out / PAIR_GRAPH)
 
 
-def _fitted(
-    features: Tensor, is_same: Tensor, chances: Tensor, directions: Sequence[int]
+def fitted(
+    features: Tensor, targets: Tensor, chances: Tensor, directions: Sequence[int]
 ) -> PairNetwork:
-    """Each pair is drawn in proportion to its chance."""
+    """The targets are probabilities. Each pair is drawn in proportion to its chance."""
     torch.manual_seed(0)
     network, labels = (
         PairNetwork(features, directions),
-        is_same.float()[:, None].expand(-1, MEMBERS),
+        targets[:, None].expand(-1, MEMBERS),
     )
     optimizer = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS)

@@ -12,14 +12,15 @@ from rumorwatch_training.matcher.corpus import Half
 from rumorwatch_workers.matching.claim_model import chinese_share
 
 _HERE = Path(__file__).parent
-# One in this many is kept for measuring.
-HELD_OUT = 5
+# Of each ten claims, two are kept for measuring and one for choosing settings.
+HELD_OUT: dict[int, Half] = {4: "test", 9: "test", 2: "dev"}
 
 
 class WrittenClaim(NamedTuple):
     claim: str
-    retelling: str
-    denial: str
+    retellings: list[str]
+    """The last has the fewest of the claim's words."""
+    denials: list[str]
     others: list[str]
     """On the same subject, without telling the claim."""
 
@@ -29,15 +30,18 @@ def written_claims(half: Half) -> list[list[WrittenClaim]]:
     text = re.sub("^#.*\n", "", (_HERE / "claims.txt").read_text("utf-8"), flags=re.MULTILINE)
     groups = [[line.split(" | ") for line in group.splitlines()] for group in text.split("\n\n")]
     return [
-        [WrittenClaim(claim, retelling, denial, rest) for claim, retelling, denial, *rest in group]
+        [
+            WrittenClaim(claim, retellings.split(" / "), denials.split(" / "), others)
+            for claim, retellings, denials, *others in group
+        ]
         for number, group in enumerate(groups)
-        if (number % HELD_OUT == HELD_OUT - 1) == (half == "test")
+        if HELD_OUT.get(number % 10, "train") == half
     ]
 
 
 @cache
 def phrases(half: Half, language: str, stance: str, is_frame: bool) -> list[str]:
-    listed = _frames()[language][stance][half].split(" | ")
+    listed = _frames()[language][stance]["test" if half == "test" else "train"].split(" | ")
     return [phrase for phrase in listed if ("{}" in phrase) == is_frame]
 
 

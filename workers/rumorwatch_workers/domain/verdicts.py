@@ -87,6 +87,8 @@ class Match(BaseModel):
     """The start of the rumor."""
     note: str | None
     source: str | None
+    rating: str | None = None
+    """In the fact-checker's own words."""
     is_copy: bool = False
     """Whether the post says what the rumor says and nothing else."""
     stance: StanceLabel = "unclear"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -32,21 +33,30 @@ class ClaimIndex:
     """Of each row's terms."""
     postings: Postings = field(default_factory=Postings)
     is_chinese: Array = field(default_factory=lambda: np.zeros(0, bool))
+    lengths: Array = field(default_factory=lambda: np.zeros(0, np.uint8))
+    """In pieces."""
+
+    @cached_property
+    def pieces_by_language(self) -> Array:
+        """Of the English rows, and of the Chinese."""
+        return np.bincount(self.is_chinese, self.lengths, 2)
 
     def changed(self, is_kept: Array, added: Sequence[bytes]) -> "ClaimIndex":
         """The kept rows close ranks, and the added ones follow them."""
-        keys, norms, is_chinese = [], [], []
+        keys, norms, is_chinese, lengths = [], [], [], []
         for claim in map(Representation.from_bytes, added):
             hashes, squares = _rare(claim.terms)
             keys.append(hashes)
             norms.append(math.sqrt(squares.sum()))
             is_chinese.append(claim.is_chinese)
+            lengths.append(len(claim.pieces))
         return ClaimIndex(
             [*compress(self.stored, is_kept), *added],
             np.ascontiguousarray(np.hstack([self.signs[:, is_kept], _signs(_vectors(added)).T])),
             np.append(self.norms[is_kept], norms),
             self.postings.changed(is_kept, keys),
             np.append(self.is_chinese[is_kept], np.array(is_chinese, bool)),
+            np.append(self.lengths[is_kept], np.array(lengths, np.uint8)),
         )
 
     def claims(self, rows: Array) -> list[Representation]:

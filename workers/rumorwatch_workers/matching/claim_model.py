@@ -12,42 +12,37 @@ from onnxruntime import InferenceSession
 from safetensors.numpy import load_file
 
 from rumorwatch_workers.domain.arrays import Array
-from rumorwatch_workers.domain.verdicts import StanceLabel
 from rumorwatch_workers.inference.runtimes.sessions import small_graph
 from rumorwatch_workers.inference.weights import MATCHER
 from rumorwatch_workers.matching.disguises import HAN
-from rumorwatch_workers.matching.encoder import GRAPH, TABLES, Encoder
-from rumorwatch_workers.matching.pair_features import CLOSELY_SAME, pair_features, sameness
-from rumorwatch_workers.matching.passages import remarks_of
-from rumorwatch_workers.matching.representation import CUES, Representation, cosines
-from rumorwatch_workers.matching.terms import Kind, readable
+from rumorwatch_workers.matching.encoder import GRAPH, LEXICON, PIECES, Encoder
+from rumorwatch_workers.matching.judge import Judge, Stance
+from rumorwatch_workers.matching.pair_features import pair_features
+from rumorwatch_workers.matching.passages import excerpt_of
+from rumorwatch_workers.matching.representation import Representation, cosines
+from rumorwatch_workers.matching.terms import Kind, Terms, readable
 
-BACKGROUND = "background.safetensors"
-CUE_GRAPH, STANCE_GRAPH, PAIR_GRAPH = "cues.onnx", "stance.onnx", "pairs.onnx"
+BACKGROUND, SKETCH = "background.safetensors", "sketch.safetensors"
+PAIR_GRAPH, ROUGH_GRAPH = "pairs.onnx", "rough-pairs.onnx"
 # Raise it when the code turns the same text into another representation.
-FORMAT = 1
+FORMAT = 2
 # Enough for the pieces that the encoder reads, however the text is spaced out.
 MAX_CHARACTERS = 2000
-SURELY_SPREADS = 0.9
 # About two words and about seven. Between them, a trained direction tells claims from exclamations.
 LEAST_SUBSTANCE, AMPLE_SUBSTANCE = 7, 32
+# So many pieces in two wordings, and the judge's log-odds below which they are two claims.
+SHORT_PAIR, SURELY_OTHER = 56, -2
 
 _HAN = re.compile(f"[{HAN}]")
 _OTHER_WORD = re.compile(rf"[^\W\d_{HAN}]+")
 
 
-class Stance(NamedTuple):
-    """Probabilities, which sum to 1."""
+class Words(NamedTuple):
+    """What is known of a passage before any network reads it."""
 
-    spreads: float
-    asks: float
-    denies: float
-
-    def label(self) -> StanceLabel:
-        """`spreads` can let an alert through, so it takes more than being the likeliest."""
-        if self.spreads >= SURELY_SPREADS:
-            return "spreads"
-        return "denies" if self.denies >= 0.5 else "asks" if self.asks >= 0.5 else "unclear"
+    pieces: Array
+    terms: Terms
+    chinese_share: float
 
 
 class ClaimModel:
@@ -56,6 +51,7 @@ class ClaimModel:
     def __init__(self, folder: Path, cached: int | None = 4096) -> None:
         self._folder = folder
         self._graph = cache(self._load_graph)
+        self.words = lru_cache(maxsize=cached)(self._words)
         self.represent = lru_cache(maxsize=cached)(self._represent)
         """One pass of the encoder over the first 128 pieces. `passages_of` cuts a longer text."""
 
@@ -63,7 +59,7 @@ class ClaimModel:
     def name(self) -> str:
         """Representations can be compared only if models of one name made them."""
         digest = hashlib.sha256(bytes([FORMAT]))
-        for file in (GRAPH, TABLES, BACKGROUND, CUE_GRAPH):
+        for file in (GRAPH, PIECES, LEXICON, BACKGROUND):
             digest.update((self._folder / file).read_bytes())
         return digest.hexdigest()[:16]
 
@@ -71,63 +67,88 @@ class ClaimModel:
     def encoder(self) -> Encoder:
         return Encoder(self._folder)
 
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self._folder)
+
+    def sketch(self, passage: str) -> Representation:
+        """As `represent`, at a small part of the cost: its vector is estimated from its pieces."""
+        words, network = self.words(passage), self._sketch
+        bag = network["weights"][words.pieces] @ self.encoder.table.rows[words.pieces]
+        bag /= np.linalg.norm(bag)
+        hidden = np.maximum(network["inner"] @ bag + network["inner_bias"], 0)
+        vector = network["direct"] @ bag + network["outer"] @ hidden
+        return self._described(words, vector / np.linalg.norm(vector))
+
     def makes_a_claim(self, passage: str) -> bool:
         """False for hashtags alone, and for a short exclamation such as `So scary!`."""
-        post = self.represent(passage)
-        substance = post.terms.substance()
+        terms = self.words(passage).terms
+        substance = terms.substance()
         if not LEAST_SUBSTANCE <= substance < AMPLE_SUBSTANCE:
             return substance >= AMPLE_SUBSTANCE
-        if Kind.NAME in post.terms.kinds:
+        if Kind.NAME in terms.kinds:
             return True
-        exclaiming = cosines(self._background["exclaiming"][None], post.vector)
+        exclaiming = cosines(self._background["exclaiming"][None], self.represent(passage).vector)
         return bool(exclaiming < self._background["least_exclaiming"])
 
     def same_claim(self, post: Representation, claims: Sequence[Representation]) -> Array:
         """For each claim, the log-odds that the post tells it, whatever its stance."""
-        if not claims:
-            return np.zeros(0, np.float32)
-        features, _ = pair_features(self.encoder, post, claims)
-        return self._run(PAIR_GRAPH, features=features)
+        return self._compare(PAIR_GRAPH, "same_claim", post, claims)
 
-    def remarks(self, text: str) -> list[Representation]:
-        """What `stance` reads of a text. The first is its first passage. None for a blank text."""
-        return [*map(self.represent, remarks_of(text))]
+    def same_story(self, post: Representation, claims: Sequence[Representation]) -> Array:
+        """As `same_claim`, but near misses count too. It is for pairs that the judge will read."""
+        return self._compare(PAIR_GRAPH, "same_story", post, claims)
 
-    def stance(self, post: Sequence[Representation], claim: Representation | None = None) -> Stance:
-        """From a post's `remarks`: towards the claim, or else towards whatever it quotes."""
-        pieces = np.concatenate([passage.pieces for passage in post])
-        logits = self._run(
-            STANCE_GRAPH,
-            cues=np.concatenate([passage.cues for passage in post], dtype=np.float32),
-            novelty=novelty(self.encoder, pieces, claim.pieces if claim else None),
-            claim=claim.cues.max(axis=0).astype(np.float32) if claim else np.zeros(CUES, "f4"),
-        )
-        odds = np.exp(logits - logits.max())
-        return Stance(*(odds / odds.sum()).tolist())
+    def is_near_miss(self, post: Representation, claim: Representation) -> bool:
+        """Whether the judge tells two short wordings apart. Longer ones are not worth its time."""
+        is_short = len(post.pieces) + len(claim.pieces) <= SHORT_PAIR
+        return is_short and self.judge.judgement(post.pieces, claim.pieces).odds < SURELY_OTHER
+
+    def rough_odds(self, sketch: Representation, claims: Sequence[Representation]) -> Array:
+        """An estimate of `same_story` from a post's sketch."""
+        return self._compare(ROUGH_GRAPH, "same_story", sketch, claims)
+
+    def stance(self, texts: Sequence[str], claim: Words | Representation | None = None) -> Stance:
+        """Of a post's texts together: towards the claim, or else towards whatever they quote."""
+        pieces = [self.words(part).pieces for text in texts for part in excerpt_of(text)]
+        return self.judge.judgement(np.hstack(pieces), claim.pieces if claim else None).stance
 
     @cached_property
     def _background(self) -> dict[str, Array]:
         return load_file(self._folder / BACKGROUND)
 
-    def _represent(self, passage: str) -> Representation:
+    @cached_property
+    def _sketch(self) -> dict[str, Array]:
+        tables = load_file(self._folder / SKETCH)
+        return {name: table.astype(np.float32) for name, table in tables.items()}
+
+    def _words(self, passage: str) -> Words:
         plain = readable(passage[:MAX_CHARACTERS])
-        pieces, vector, states = self.encoder.encode(plain)
-        share = chinese_share(plain)
-        vector = centred(vector, share, self._background["means"])
+        encoder = self.encoder
+        return Words(encoder.pieces(plain), encoder.lexicon.terms(plain), chinese_share(plain))
+
+    def _represent(self, passage: str) -> Representation:
+        words = self.words(passage)
+        vector, means = self.encoder.vector(words.pieces), self._background["means"]
+        return self._described(words, centred(vector, words.chinese_share, means))
+
+    def _described(self, words: Words, vector: Array) -> Representation:
         return Representation(
-            vector=np.round(vector * (127 / np.abs(vector).max())).astype(np.int8),
-            pieces=pieces,
-            terms=self.encoder.lexicon.terms(plain),
-            cues=self._run(CUE_GRAPH, states=states).astype(np.float16),
-            chinese_share=share,
+            np.round(vector * (127 / np.abs(vector).max())).astype(np.int8),
+            *words,
             typicality=float(np.sort(self._background["topics"] @ vector)[-3:].mean()),
         )
 
     def _load_graph(self, file: str) -> InferenceSession:
         return small_graph(self._folder / file)
 
-    def _run(self, file: str, **inputs: Array) -> Array:
-        return np.asarray(self._graph(file).run(None, inputs)[0])
+    def _compare(
+        self, file: str, output: str, post: Representation, claims: Sequence[Representation]
+    ) -> Array:
+        if not claims:
+            return np.zeros(0, np.float32)
+        features, _ = pair_features(self.encoder, post, claims)
+        return np.asarray(self._graph(file).run([output], {"features": features})[0])
 
 
 @cache
@@ -145,10 +166,3 @@ def centred(vector: Array, share: float, means: Array) -> Array:
     english, chinese = means
     vector = vector - (1 - share) * english - share * chinese
     return np.asarray(vector / np.linalg.norm(vector))
-
-
-def novelty(encoder: Encoder, pieces: Array, claim_pieces: Array | None) -> Array:
-    """For each piece, 0 if the claim has it too, and 1 if it has nothing like it."""
-    if claim_pieces is None:
-        return np.ones(len(pieces), np.float32)
-    return 1 - sameness(encoder.similarities(pieces, claim_pieces).max(axis=1), CLOSELY_SAME)

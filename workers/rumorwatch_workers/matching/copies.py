@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from rumorwatch_workers.domain.text import folded
+from rumorwatch_workers.matching.account_names import adds_a_remark
 from rumorwatch_workers.matching.disguises import (
     sounds,
     swaps_a_word,
@@ -61,6 +62,7 @@ def is_copy(text: str, original: str) -> bool:
         and _keeps_numbers(said, first_said)
         and _adds_no_number(said, first_said)
         and not swaps_a_word(said, first_said)
+        and not adds_a_remark(text, original)
     )
 
 

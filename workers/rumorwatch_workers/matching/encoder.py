@@ -1,46 +1,42 @@
-"""The matcher's sentence encoder. One pass gives a passage's vector and its pieces' states."""
+"""The matcher's sentence encoder: a passage's word pieces, and the vector that they make."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from onnxruntime import InferenceSession
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from rumorwatch_workers.domain.arrays import Array
-from rumorwatch_workers.inference.runtimes.sessions import small_graph
+from rumorwatch_workers.matching.piece_table import FIRST, LAST, PieceTable, gzipped_graph
 from rumorwatch_workers.matching.terms import TENTHS, Lexicon
 
-GRAPH, TOKENIZER, TABLES = "encoder.onnx", "tokenizer.json", "tables.safetensors"
+GRAPH, PIECES = "encoder.onnx.gz", "encoder-pieces.safetensors.gz"
+TOKENIZER, LEXICON = "tokenizer.json", "lexicon.safetensors"
 MAX_PIECES = 128
-FIRST, LAST = 1, 2
-
-
-class Encoded(NamedTuple):
-    pieces: Array
-    """Their ids, as uint16."""
-    vector: Array
-    states: Array
-    """(pieces, width)."""
 
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._graph = small_graph(folder / GRAPH)
-        tables = load_file(folder / TABLES)
-        self.lexicon = Lexicon(*(tables[f"term_{name}"] for name in Lexicon._fields))
-        self._importance = (tables["piece_weights"].astype(np.float32) / (5 * TENTHS)) ** 2
-        # An embedding is the mean of all, plus the piece's scale times its int8 row.
-        self._rows, self._scales, self._mean = (tables[name] for name in ("rows", "scales", "mean"))
-        self._norms = tables["norms"]
+        self.table = PieceTable.read(folder / PIECES)
+        counted = load_file(folder / LEXICON)
+        self.lexicon = Lexicon(*(counted[name] for name in Lexicon._fields))
+        self._importance = (counted["piece_weights"].astype(np.float32) / (5 * TENTHS)) ** 2
+        self._norms = np.sqrt(np.einsum("ij,ij->i", self.table.rows, self.table.rows, dtype="f4"))
 
-    def encode(self, plain: str) -> Encoded:
-        ids = self._tokenizer.encode(without_tag_marks(plain)).ids[:MAX_PIECES] or [LAST]
-        marked = [FIRST, *ids, LAST]
-        embeddings = self._mean + self._scales[marked, None] * self._rows[marked]
-        vector, states = self._graph.run(None, {"embeddings": embeddings})
-        return Encoded(np.array(ids, np.uint16), vector / np.linalg.norm(vector), states)
+    def pieces(self, plain: str) -> Array:
+        """The ids of the first 128, as uint16."""
+        ids = self._tokenizer.encode(without_tag_marks(plain)).ids
+        return np.array(ids[:MAX_PIECES] or [LAST], np.uint16)
+
+    def vector(self, pieces: Array) -> Array:
+        """At length 1. This is the pass of the transformer."""
+        embeddings = self.table.embeddings(np.hstack([FIRST, pieces, LAST]))
+        (vector,) = self._graph.run(None, {"embeddings": embeddings})
+        return np.asarray(vector / np.linalg.norm(vector))
 
     def importance(self, pieces: Array) -> Array:
         """Near 0 for `the`, and about 4 for a rare piece."""
@@ -48,8 +44,13 @@ class Encoder:
 
     def similarities(self, pieces: Array, others: Array) -> Array:
         """The cosine of each pair of pieces, out of context. Synonyms and translations are near."""
-        products = self._rows[pieces].astype(np.float32) @ self._rows[others].astype(np.float32).T
+        rows = self.table.rows
+        products = rows[pieces].astype(np.float32) @ rows[others].astype(np.float32).T
         return np.asarray(products / self._norms[pieces, None] / self._norms[others])
+
+    @cached_property
+    def _graph(self) -> InferenceSession:
+        return gzipped_graph(self._folder / GRAPH)
 
 
 def without_tag_marks(plain: str) -> str:

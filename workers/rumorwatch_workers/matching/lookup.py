@@ -15,8 +15,9 @@ from rumorwatch_workers.inference.runtimes.threads import on_all_cores
 from rumorwatch_workers.matching.bank_index import BankIndex
 from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.copies import TELLING_BYTES, wording
+from rumorwatch_workers.matching.judge import Stance
 from rumorwatch_workers.matching.nearest import nearest_ids
-from rumorwatch_workers.matching.passages import passages_of
+from rumorwatch_workers.matching.passages import excerpt_of, passages_of
 from rumorwatch_workers.matching.pictures import Distances, PictureMatcher
 from rumorwatch_workers.matching.shingles import shingles_of
 from rumorwatch_workers.matching.word_search import Hit, Lead, WordSearch, hits
@@ -25,6 +26,8 @@ from rumorwatch_workers.store.database import Cursor
 
 # A picture that this many unrelated rumors have is an illustration, and says nothing.
 STOCK_RUMORS = 3
+# The text in a picture is often about something else, and must not lower a decision by chance.
+IMAGE_SURELY_DENIES = 0.9
 EXCERPT = 500
 NEAREST = 5
 
@@ -126,26 +129,33 @@ def _lacks_the_picture(post: Evidence, entry: BankEntry, pictures: list[Distance
 
 
 def _stance_of(post: Evidence, hit: Hit, passage: MatchingPassage, entry: BankEntry) -> StanceLabel:
-    """A copy spreads the rumor, unless an added image denies it."""
+    """A copy spreads the rumor. An added image changes a message's stance only by denying it."""
+    if hit.lead.source.way == "text" and _has_denying_image(post, entry, hit.original):
+        return "denies"
     if hit.is_copy:
-        added = hit.way == "text" and {i.digest for i in post.analyses().values()} - {
-            *entry.digests
-        }
-        is_denied = (
-            added and post.ocr_text() and _stance([post.ocr_text()], hit.original) == "denies"
-        )
-        return "denies" if is_denied else "spreads"
+        return "spreads"
     text = hit.lead.source.text
-    told = text[passage.start : passage.end]
-    texts = [text] if hit.way == "comment" else [post.text, post.ocr_text()]
-    return _stance(texts + [told] * (len(passages_of(text)) > 2), hit.original)
+    told = text[passage.start : passage.end].strip()
+    is_left_out = not any(told in part for part in excerpt_of(text))
+    texts = [post.text] * (hit.way == "ocr") + [told] * is_left_out + [text]
+    return _stance(texts, hit.original)
+
+
+def _has_denying_image(post: Evidence, entry: BankEntry, claim: str) -> bool:
+    added = {image.digest for image in post.analyses().values()} - {*entry.digests}
+    if not (added and post.ocr_text().strip()):
+        return False
+    return _weighed([post.ocr_text()], claim).denies >= IMAGE_SURELY_DENIES
 
 
 def _stance(texts: Sequence[str], claim: str) -> StanceLabel:
+    said = [text for text in texts if text.strip()]
+    return _weighed(said, claim).label() if said else "unclear"
+
+
+def _weighed(texts: Sequence[str], claim: str) -> Stance:
     model = shipped_model()
-    remarks = [remark for text in texts for remark in model.remarks(text)]
-    claimed = map(model.represent, passages_of(claim)[:1])
-    return model.stance(remarks, *claimed).label() if remarks else "unclear"
+    return model.stance(texts, *map(model.words, passages_of(claim)[:1]))
 
 
 def _described(
@@ -164,6 +174,7 @@ def _described(
         text=(entry.text or entry.ocr_text)[:EXCERPT],
         note=entry.note,
         source=entry.source,
+        rating=entry.rating,
         is_copy=is_copy,
         stance=stance,
         passage=passage,

@@ -4,10 +4,9 @@ import re
 
 # 140 Chinese characters or about 70 words: a whole post, more often than not.
 PASSAGE_BYTES = 420
-STATEMENT_BYTES = 30
+STATEMENT_BYTES, ENDING_BYTES = 30, 150
 
 _SENTENCE = re.compile(r".+?(?:[。！？；!?】\n]+[”」\"]?|\.(?=\s)|$)\s*", re.DOTALL)
-_CLAUSE = re.compile(r"\w[^，。！？：,.!?:\n]*[！？!?]?")
 _PART = re.compile(r"[ -~]{1,400}(?<= )|.{1,100}(?<=[，, ])|.{1,100}", re.DOTALL)
 
 
@@ -42,12 +41,11 @@ def statements_of(passage: str) -> list[str]:
     return [statement.strip() for statement in statements]
 
 
-def remarks_of(text: str) -> list[str]:
-    """Where people say what they think of a claim: the first and last passages and clauses."""
-    passages = passages_of(text)
-    ends = passages[:1] + passages[-1:]
-    clauses = [clause.strip() for end in ends for clause in _CLAUSE.findall(end)]
-    return list(dict.fromkeys(ends + clauses[:2] + clauses[-2:]))
+def excerpt_of(text: str) -> list[str]:
+    """Where people say what they think of a claim: the first passage, and the last words."""
+    first, *rest = passages_of(text) or [""]
+    ending = " ".join(rest[-2:]).encode()[-ENDING_BYTES:].decode(errors="ignore")
+    return [first, ending] if rest else [first]
 
 
 def _fits(text: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.matching.terms import Terms
 
-WIDTH, CUES = 384, 32
+WIDTH = 384
 _HEADER = struct.Struct("<ffHH")
 
 
@@ -17,8 +17,6 @@ class Representation(NamedTuple):
     """int8, less the mean of ordinary posts in its language. Only its direction counts."""
     pieces: Array
     terms: Terms
-    cues: Array
-    """(pieces, CUES): signs of doubt or denial. Once stored, one row: the strongest of each."""
     chinese_share: float
     typicality: float
     """How near it is to everyday posts. Two such passages are alike without sharing a claim."""
@@ -31,20 +29,20 @@ class Representation(NamedTuple):
         """About a kilobyte. It begins with the vector."""
         sizes = len(self.pieces), len(self.terms.hashes)
         header = _HEADER.pack(self.chinese_share, self.typicality, *sizes)
-        arrays = self.cues.max(axis=0).astype(np.float16), self.pieces, *self.terms
+        arrays = self.pieces, *self.terms
         return b"".join([self.vector.tobytes(), header, *(array.tobytes() for array in arrays)])
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         chinese_share, typicality, piece_count, term_count = _HEADER.unpack_from(stored, WIDTH)
         arrays, offset = [], WIDTH + _HEADER.size
-        layout = [("<f2", CUES), ("<u2", piece_count), ("<u4", term_count)]
+        layout = [("<u2", piece_count), ("<u4", term_count)]
         for kind, count in (*layout, ("u1", term_count), ("u1", term_count)):
             arrays.append(np.frombuffer(stored, kind, count, offset))
             offset += arrays[-1].nbytes
-        cues, pieces, *terms = arrays
+        pieces, *terms = arrays
         vector = np.frombuffer(stored, np.int8, WIDTH)
-        return cls(vector, pieces, Terms(*terms), cues[None], chinese_share, typicality)
+        return cls(vector, pieces, Terms(*terms), chinese_share, typicality)
 
 
 def cosines(vectors: Array, vector: Array) -> Array:

@@ -105,9 +105,11 @@ class StoryIndex:
             return False
         if len(odds) > FEW_ANCHORS:
             return True
-        return odds.max() >= YOUNG_ODDS and bool(
-            shipped_model().same_claim(self._wordings(story)[odds.argmax()], [wording])[0]
-            >= REVERSE_ODDS
+        model, nearest = shipped_model(), self._wordings(story)[odds.argmax()]
+        return bool(
+            odds.max() >= YOUNG_ODDS
+            and model.same_claim(nearest, [wording])[0] >= REVERSE_ODDS
+            and not model.is_near_miss(wording, nearest)
         )
 
     def _nearest(self, wording: Representation) -> list[int]:

@@ -25,10 +25,9 @@ def claim_in(words: str) -> Representation | None:
 
 
 def stance_of(words: str, claim: Representation | None = None) -> StanceLabel:
-    model = shipped_model()
-    if not (remarks := model.remarks(words)):
+    if not words.strip():
         return "unclear"
-    stance = model.stance(remarks, claim)
+    stance = shipped_model().stance([words], claim)
     return stance.label() if claim or max(stance) >= SURE_WITHOUT_CLAIM else "unclear"
 
 

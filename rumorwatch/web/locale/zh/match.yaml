@@ -11,3 +11,4 @@ Nearest entries in the bank: 谣言库中最相近的条目
 Other near entries in the bank: 谣言库中其他相近的条目
 None of them is near enough to count as a match.: 它们都不够接近，不算匹配。
 "Similarity: {}": 相似度：{}
+"Rated: {}": "评级：{}"

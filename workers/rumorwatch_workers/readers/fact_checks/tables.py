@@ -117,7 +117,9 @@ class Table:
         names = self.columns["source"] if rating or not self.is_of_posts else ["source"]
         links = (_first(row, [name]) for name in names)
         source = next(filter(is_url, links), None)
-        note = _first(row, self.columns["note"])
+        # A fact-check's title is kept beside its claim, as it is from ClaimReview.
+        titles = [name for name in self.columns["text"][1:] if _plain(name) in _HEADLINES.split()]
+        note = _first(row, [*self.columns["note"], *titles * (not self.is_of_posts)])
         if not rating and (self.rating is None or self.has_labels):
             return FactCheck(claim, None, source, note=note)
         publisher = _first(row, self.columns["publisher"])
