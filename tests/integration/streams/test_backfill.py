@@ -76,7 +76,7 @@ def test_processes_share_a_backfill_and_encode_each_claim_once(
         assert application.feed.verdict(post["id"]) == expected
 
     encoded = []
-    monkeypatch.setattr(story_grouping, "claim_in", encoded.append)
+    monkeypatch.setattr(story_grouping, "claim_to_group", encoded.append)
     application.story_grouping.catch_up()
     assert encoded == ["\n"]
     assert story_of(application, "p3") == story_of(application, "p4")

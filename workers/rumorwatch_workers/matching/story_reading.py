@@ -19,9 +19,25 @@ SURE_WITHOUT_CLAIM = 0.8
 
 
 def claim_in(words: str) -> Representation | None:
-    """The first passage that says enough to be compared. Only the first two are tried."""
-    model = shipped_model()
-    return next(map(model.represent, filter(model.makes_a_claim, passages_of(words)[:2])), None)
+    """Of the first passage that says enough to be compared."""
+    passage = _claiming_passage(words)
+    return None if passage is None else shipped_model().represent(passage)
+
+
+def claim_to_group(words: str) -> Representation | None:
+    """As `claim_in`, but a Chinese one is only sketched, which groups about as well.
+
+    Sketches would run English stories together.
+    """
+    if (passage := _claiming_passage(words)) is None:
+        return None
+    sketch = shipped_model().sketch(passage)
+    return sketch if sketch.is_chinese else shipped_model().represent(passage)
+
+
+def _claiming_passage(words: str) -> str | None:
+    """Only the first two are tried."""
+    return next(filter(shipped_model().makes_a_claim, passages_of(words)[:2]), None)
 
 
 def stance_of(words: str, claim: Representation | None = None) -> StanceLabel:

@@ -16,7 +16,7 @@ from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.representation import Representation
 from rumorwatch_workers.matching.story_index import ANCHORS, StoryIndex
 from rumorwatch_workers.matching.story_pictures import MOST_PICTURES, StoryPictures
-from rumorwatch_workers.matching.story_reading import claim_in
+from rumorwatch_workers.matching.story_reading import claim_to_group
 from rumorwatch_workers.store import (
     locks,
     stories,
@@ -42,7 +42,9 @@ EncodedClaims = dict[int, bytes | None]
 def encode_claims(texts: Iterable[str]) -> EncodedClaims:
     """For `StoryGrouping.offer`, from posts that have no images."""
     every = {f"{text}\n"[:READ_CHARACTERS] for text in texts}
-    return {hash_of(words): (claim := claim_in(words)) and claim.to_bytes() for words in every}
+    return {
+        hash_of(words): (claim := claim_to_group(words)) and claim.to_bytes() for words in every
+    }
 
 
 class Placement(NamedTuple):
@@ -167,7 +169,7 @@ class StoryGrouping:
                 self._index.add(story, *anchor)
 
     def _place(self, cursor: Cursor, opening: Opening) -> None:
-        claim = self._claim_in(opening.words)
+        claim = self._claim_of(opening.words)
         story, *others = (claim and self._index.stories_told(claim)) or [opening.cluster]
         anchor = None
         if claim and self._index.anchor_count(story) < ANCHORS:
@@ -177,11 +179,11 @@ class StoryGrouping:
         if others:
             self._merge(cursor, story, others)
 
-    def _claim_in(self, words: str) -> Representation | None:
+    def _claim_of(self, words: str) -> Representation | None:
         try:
             stored = self._offered[hash_of(words)]
         except KeyError:
-            return claim_in(words)
+            return claim_to_group(words)
         return Representation.from_bytes(stored) if stored else None
 
     def _write(self, cursor: Cursor) -> None:
@@ -209,7 +211,7 @@ class StoryGrouping:
         having = stories.of_clusters(cursor, {one.cluster for one in same})
         openings = {story: stories.opening(cursor, story) for story in sorted(having)}
         is_telling = {
-            story: bool(self._index.anchor_count(story) or claim_in(opening.words))
+            story: bool(self._index.anchor_count(story) or claim_to_group(opening.words))
             for story, opening in openings.items()
             if opening
         }
@@ -228,7 +230,7 @@ def _encode_outdated_anchors(cursor: Cursor) -> int:
     name = shipped_model().name
     outdated = story_anchors.of_other_encoders(cursor, name, POSTS_AT_A_TIME)
     for opening in outdated:
-        if claim := claim_in(opening.words):
+        if claim := claim_to_group(opening.words):
             story_anchors.add(cursor, name, [(opening, claim.to_bytes())])
         else:
             story_anchors.remove(cursor, [opening.cluster])
@@ -238,7 +240,7 @@ def _encode_outdated_anchors(cursor: Cursor) -> int:
 def anchor_afresh(cursor: Cursor, story: int) -> tuple[int, Representation] | None:
     """For a story that has no anchor. Returns the new one's cluster and wording."""
     opening = stories.opening(cursor, story)
-    if opening is None or (claim := claim_in(opening.words)) is None:
+    if opening is None or (claim := claim_to_group(opening.words)) is None:
         return None
     story_anchors.add(cursor, shipped_model().name, [(opening, claim.to_bytes())])
     return opening.cluster, claim
