@@ -8,7 +8,6 @@ from pathlib import Path
 import onnx
 import opencc
 import torch
-from google.protobuf.message import DecodeError
 from torch import Tensor, nn
 
 from rumorwatch_workers.domain.errors import SetupError
@@ -30,7 +29,7 @@ def start_from(network: nn.Module, path: Path, sample: Tensor, alphabet: str | N
     """
     try:
         model = onnx.load(path)
-    except (OSError, DecodeError) as error:
+    except Exception as error:  # The file system's, or protobuf's own.
         raise SetupError(f"cannot start from {path}: {error}") from error
     try:
         weights = _weights_of(model, network)
