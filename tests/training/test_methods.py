@@ -11,7 +11,7 @@ from rumorwatch_training.data.batches import UNLABELLED, Batch, Batching, batche
 from rumorwatch_training.data.datasets import read_data_sets
 from rumorwatch_training.device import DEVICE
 from rumorwatch_training.evaluation.evaluate import Evaluation
-from rumorwatch_training.methods import METHODS, train
+from rumorwatch_training.methods import METHODS, clkd, cmt, train
 from rumorwatch_training.methods.clkd_losses import contrastive_loss
 from rumorwatch_training.methods.dataset import TrainingData
 from rumorwatch_training.methods.learner import logits_of
@@ -141,6 +141,49 @@ def test_bc3blas_word2vec_ablation_trains_on_vectors_and_needs_no_bert(tmp_path)
     posts = read_data_sets([write_records(tmp_path / "posts.jsonl", labelled_posts(100))])
     dataset = TrainingData(posts, METHODS["bc3bla"].ablated("wc3bla"), Settings())
     assert (dataset.bert, dataset.train[0].states) == (None, None)
+
+
+@pytest.mark.parametrize("ablation", [clkd.NO_CONTRASTIVE, clkd.NO_PGD])
+def test_clkd_keeps_its_contrastive_loss_and_pgd_on_steps_that_hide_the_words(ablation):
+    inputs = Inputs(**inputs_of(6, 3, 1, posts=4))
+    batch = Batch([], None, None, None, None, None, None, torch.tensor([0, 1, 0, 1]))
+    whole, ablated = (network_of("clkd-imrd", part) for part in (None, ablation))
+    whole.steps_without_words = ablated.steps_without_words = 1
+    assert abs(whole.training_loss(inputs, batch) - ablated.training_loss(inputs, batch)) > 1e-3
+
+
+@pytest.mark.parametrize("hidden_share", [0, 1])
+def test_cmt_learns_relevance_from_the_post_and_every_comment_on_every_step(hidden_share):
+    network, inputs = network_of("cmt-ga"), Inputs(**inputs_of(6, 5, 1, posts=4))
+    network.steps_without_words = hidden_share
+    relevance, labels = torch.ones(4, 5, dtype=torch.long), torch.tensor([0, 1, 0, 1])
+    batch = Batch([], None, None, None, None, relevance, None, labels)
+    judged = []
+    network.relevance_head.register_forward_hook(lambda *call: judged.append(call[-1]))
+    inputs.words.requires_grad_()
+    loss = network.training_loss(inputs, batch)
+    (logits,) = judged
+    assert len(logits) == 4 * 5
+    wanted = cmt.RELEVANCE_SHARE * torch.nn.functional.cross_entropy(logits, relevance.flatten())
+    for part in (network.screening.gate.weight, network.screening.attention.norm.weight):
+        ours, theirs = (
+            torch.autograd.grad(of, part, retain_graph=True)[0] for of in (loss, wanted)
+        )
+        assert ours.any()
+        assert torch.allclose(ours, theirs, atol=1e-6)
+    assert torch.autograd.grad(wanted, inputs.words)[0].any()
+
+
+def test_cmt_pairs_only_unlabelled_comments_with_another_post_and_skips_padding():
+    network, inputs = network_of("cmt-ga"), Inputs(**inputs_of(6, 40, 1, posts=2))
+    inputs.comment_mask[1, 20:] = False
+    inputs.kinds[1, 3:] = 0  # So that a pair's mask tells whose post it has.
+    relevance = torch.tensor([[1] * 40, [UNLABELLED] * 40])
+    masks = []
+    network.screening.register_forward_pre_hook(lambda _, given: masks.append(given[1]))
+    network.loss(inputs, Batch([], None, None, None, None, relevance, None, torch.tensor([0, 1])))
+    lengths = masks[0].sum(dim=1).tolist()
+    assert (len(lengths), set(lengths[:40]), set(lengths[40:])) == (60, {6}, {3, 6})
 
 
 @pytest.mark.parametrize("name", ["cmt-ga", "clkd-imrd"])

@@ -79,7 +79,7 @@ METHODS = {
         cmt.CmtGa,
         ("text", "comments"),
         cmt.EMBEDDING,
-        Schedule(16, 7e-4, Batching(comments=24, word_dropout=0.5), patience=3, vector_rate=2e-2),
+        Schedule(16, 7e-4, Batching(comments=8, word_dropout=0.5), patience=3, vector_rate=2e-2),
         ablations={cmt.S_TASK: {"uses": ("text",)}, cmt.CMT: {}, cmt.CMT_G: {}, cmt.CMT_A: {}},
     ),
     "bc3bla": Method(

@@ -22,6 +22,7 @@ NO_CONTRASTIVE, NO_PGD = "no-contrastive", "no-pgd"
 
 class ClkdImrd(Network):
     steps_without_words = 0.3
+    trains_in_bfloat16 = True
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)

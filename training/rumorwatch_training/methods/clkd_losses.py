@@ -22,7 +22,7 @@ def contrastive_loss(features: Tensor, labels: Tensor) -> Tensor:
     """Supervised contrastive loss (Khosla et al., 2020)."""
     unit = functional.normalize(features, dim=1)
     itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
-    similarity = (unit @ unit.T / CONTRASTIVE_TEMPERATURE).masked_fill(itself, -1e4)
+    similarity = ((unit @ unit.T).float() / CONTRASTIVE_TEMPERATURE).masked_fill(itself, -1e4)
     same = (labels[:, None] == labels) & ~itself
     return -((similarity.log_softmax(dim=1) * same).sum(1) / same.sum(1).clamp(min=1)).mean()
 

@@ -17,7 +17,8 @@ EMBEDDING = 64
 HEADS = 2
 DROPOUT = 0.5
 RELEVANCE_SHARE = 0.4
-RELEVANCE_PAIRS = 2
+RELEVANCE_WORDS = 60  # The paper reads no more of any post.
+ALONE_SHARE = 0.2
 S_TASK, CMT, CMT_G, CMT_A = "s-task", "cmt", "cmt-g", "cmt-a"
 
 
@@ -53,6 +54,7 @@ class Screening(nn.Module):
 
 class CmtGa(Network):
     steps_without_words = 0.75
+    trains_in_bfloat16 = True
     positions: Tensor
 
     def __init__(self, shape: Shape) -> None:
@@ -82,22 +84,41 @@ class CmtGa(Network):
 
     def loss(self, inputs: Inputs, batch: Batch) -> Tensor:
         post, comments = self._encode(inputs)
-        rumor = functional.cross_entropy(
-            self._judge(inputs, post, comments)["logits"], batch.labels
-        )
-        if comments is None or inputs.comment_mask is None or batch.relevance is None:
+        rumor = self._rumor_loss(inputs, post, comments, batch)
+        if comments is None:
             return rumor
         # So that the graph for posts that have no comments yet is a trained one too.
-        alone = functional.cross_entropy(self._judge(inputs, post, None)["logits"], batch.labels)
-        pairs = (
-            part[:, :RELEVANCE_PAIRS] for part in (comments, inputs.comment_mask, batch.relevance)
-        )
-        relevance = self._relevance_loss(post, inputs.kinds > 0, *pairs)
-        return torch.lerp(torch.lerp(rumor, alone, 0.2), relevance, RELEVANCE_SHARE)
+        rumor = torch.lerp(rumor, self._rumor_loss(inputs, post, None, batch), ALONE_SHARE)
+        return self._joint_loss(rumor, inputs, post, comments, batch)
+
+    def wordless_loss(self, inputs: Inputs, batch: Batch) -> Tensor:
+        """Only the rumor head goes without the words: relevance to a blank cannot be learnt."""
+        post, comments = self._encode(inputs)
+        blank = inputs.wordless()
+        rumor = self._rumor_loss(blank, self._encode_post(blank), comments, batch)
+        return self._joint_loss(rumor, inputs, post, comments, batch)
+
+    def _rumor_loss(
+        self, inputs: Inputs, post: Tensor, comments: Tensor | None, batch: Batch
+    ) -> Tensor:
+        return functional.cross_entropy(self._judge(inputs, post, comments)["logits"], batch.labels)
+
+    def _joint_loss(
+        self, rumor: Tensor, inputs: Inputs, post: Tensor, comments: Tensor | None, batch: Batch
+    ) -> Tensor:
+        if comments is None or inputs.comment_mask is None or batch.relevance is None:
+            return rumor
+        opening = post[:, :RELEVANCE_WORDS], inputs.kinds[:, :RELEVANCE_WORDS] > 0
+        relevance = self._relevance_loss(*opening, comments, inputs.comment_mask, batch.relevance)
+        return torch.lerp(rumor, relevance, RELEVANCE_SHARE)
+
+    def _encode_post(self, inputs: Inputs) -> Tensor:
+        post: Tensor = self.post_encoder(self._placed(inputs.words), inputs.kinds > 0)
+        return post
 
     def _encode(self, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
         """(batch, words, width), and (batch, comments, words, width)."""
-        post = self.post_encoder(self._placed(inputs.words), inputs.kinds > 0)
+        post = self._encode_post(inputs)
         if inputs.comments is None or inputs.comment_mask is None:
             return post, None
         words, mask = inputs.comments.flatten(0, 1), inputs.comment_mask.flatten(0, 1)
@@ -128,18 +149,17 @@ class CmtGa(Network):
     def _relevance_loss(
         self, post: Tensor, mask: Tensor, comments: Tensor, comment_mask: Tensor, given: Tensor
     ) -> Tensor:
-        """Without a label, a comment is relevant; half are then swapped for another post's."""
-        swapped = (given == UNLABELLED) & (torch.rand_like(given, dtype=post.dtype) < 0.5)
+        """Over every comment. One without a label is relevant, but half go to another post."""
+        is_present = comment_mask[:, :, 0]
+        comments, comment_mask, given = (
+            part[is_present] for part in (comments, comment_mask, given)
+        )
+        swapped = (given == UNLABELLED) & (torch.rand(len(given), device=given.device) < 0.5)
         swapped &= len(post) > 1
-        comments = torch.where(swapped[..., None, None], comments.roll(1, 0), comments)
-        comment_mask = torch.where(swapped[..., None], comment_mask.roll(1, 0), comment_mask)
-        labels = torch.where(given == UNLABELLED, ~swapped, given).flatten()
+        labels = torch.where(given == UNLABELLED, ~swapped, given)
+        owners = (is_present.nonzero()[:, 0] + swapped) % len(post)
 
-        shared = self._shared(post, comments, comment_mask).flatten(0, 1)
-        mask = mask.repeat_interleave(comments.shape[1], dim=0)
-        screened = masked_mean(self.screening(shared, mask), mask)
-        comment_means = masked_mean(comments.flatten(0, 1), comment_mask.flatten(0, 1))
-        logits = self.relevance_head(torch.cat([screened, comment_means], dim=1))
-        losses = functional.cross_entropy(logits, labels, reduction="none")
-        present = comment_mask[:, :, 0].flatten()
-        return (losses * present).sum() / present.sum().clamp(min=1)
+        shared = self.cross_attention(post.index_select(0, owners), comments, comment_mask)
+        screened = masked_mean(self.screening(shared, mask[owners]), mask[owners])
+        features = torch.cat([screened, masked_mean(comments, comment_mask)], dim=1)
+        return functional.cross_entropy(self.relevance_head(features), labels)

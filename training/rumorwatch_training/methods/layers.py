@@ -66,25 +66,25 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, mask: Tensor | None = None) -> Tensor:
         """(batch, queries, width), enhanced by those keys that the mask lets through."""
-        bias = None if mask is None else MASKED * ~mask[:, None, None]
-        attended = functional.scaled_dot_product_attention(*self._heads(queries, keys), bias)
-        enhanced: Tensor = self.norm(queries + self.output(attended.transpose(1, 2).flatten(2)))
+        weights, values = self._heads(queries, keys, mask)
+        attended = (weights @ values).transpose(1, 2).flatten(2)
+        enhanced: Tensor = self.norm(queries + self.output(attended))
         return enhanced
 
     def weights(self, queries: Tensor, keys: Tensor, mask: Tensor | None = None) -> Tensor:
         """(batch, queries, keys), the mean of the heads."""
-        query, key, _ = self._heads(queries, keys)
-        scores = query @ key.transpose(2, 3) / math.sqrt(query.shape[3])
-        if mask is not None:
-            scores = scores + MASKED * ~mask[:, None, None]
-        return scores.softmax(dim=3).mean(dim=1)
+        return self._heads(queries, keys, mask)[0].mean(dim=1)
 
-    def _heads(self, queries: Tensor, keys: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _heads(self, queries: Tensor, keys: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Each head's weights and values. On a CPU, torch's fused kernel is slow in bfloat16."""
         query, key, value = (
             part.unflatten(2, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(queries), *self.key_value(keys).chunk(2, dim=2))
         )
-        return query, key, value
+        scores = query / math.sqrt(query.shape[3]) @ key.transpose(2, 3)
+        if mask is not None:
+            scores = scores + (MASKED * ~mask[:, None, None]).to(scores.dtype)
+        return scores.softmax(dim=3), value
 
 
 class Pool(nn.Module):

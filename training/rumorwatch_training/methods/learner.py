@@ -1,12 +1,13 @@
 """A method's network together with its word vectors, which a bundle keeps apart."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor, nn
 
 from rumorwatch_training.data.batches import Batch, Batching, Example, batches
-from rumorwatch_training.device import DEVICE
+from rumorwatch_training.device import DEVICE, fast_precision
 from rumorwatch_training.methods.network import Inputs, Network
 from rumorwatch_workers.domain.model_card import Modalities
 from rumorwatch_workers.inference.classifier.words import PADDING
@@ -34,7 +35,11 @@ class Learner(nn.Module):
         return nn.functional.embedding(ids, self.vectors, padding_idx=PADDING)
 
     def loss(self, batch: Batch) -> Tensor:
-        return self.network.training_loss(self.inputs(batch), batch)
+        with self.training_precision():
+            return self.network.training_loss(self.inputs(batch), batch)
+
+    def training_precision(self) -> AbstractContextManager[object]:
+        return fast_precision() if self.network.trains_in_bfloat16 else nullcontext()
 
     def forward(self, batch: Batch, modalities: Modalities = EVERYTHING) -> Tensor:
         logits: Tensor = self.network(self.inputs(batch, modalities))["logits"]
@@ -54,6 +59,8 @@ def dev_loss(
     model: nn.Module, dev: Sequence[Example], modalities: Modalities = EVERYTHING
 ) -> float:
     """The Brier score. Cross-entropy would stop training for a few confident mistakes."""
-    beliefs = logits_of(model, dev, modalities).softmax(dim=1)
+    assert isinstance(model, Learner)
+    with model.training_precision():
+        beliefs = logits_of(model, dev, modalities).float().softmax(dim=1)
     beliefs[range(len(dev)), [example.label for example in dev]] -= 1
     return float(beliefs.square().sum(dim=1).mean())

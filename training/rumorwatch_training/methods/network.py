@@ -23,6 +23,10 @@ class Inputs(NamedTuple):
     regions: Tensor | None = None
     """(batch, images, 49, channels)."""
 
+    def wordless(self) -> "Inputs":
+        """With one blank word in place of each post's own."""
+        return self._replace(words=0 * self.words[:, :1], kinds=self.kinds[:, :1])
+
 
 class Shape(NamedTuple):
     """What the data decides of a network."""
@@ -39,6 +43,8 @@ class Network(nn.Module):
 
     A network that has learnt its posts by heart would learn nothing more from their comments.
     """
+    trains_in_bfloat16 = False
+    """Where the processor has it. The weights stay in float32."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -57,8 +63,11 @@ class Network(nn.Module):
     def loss(self, inputs: Inputs, batch: Batch) -> Tensor:
         return functional.cross_entropy(self(inputs)["logits"], batch.labels)
 
+    def wordless_loss(self, inputs: Inputs, batch: Batch) -> Tensor:
+        """The method's whole loss, with the posts judged without their words."""
+        return self.loss(inputs.wordless(), batch)
+
     def training_loss(self, inputs: Inputs, batch: Batch) -> Tensor:
         if inputs.comments is not None and torch.rand(()) < self.steps_without_words:
-            wordless = inputs._replace(words=0 * inputs.words[:, :1], kinds=inputs.kinds[:, :1])
-            return Network.loss(self, wordless, batch)
+            return self.wordless_loss(inputs, batch)
         return self.loss(inputs, batch)

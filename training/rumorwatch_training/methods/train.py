@@ -120,7 +120,9 @@ def _distil(
     )
 
     def loss_of(student: Learner, modalities: Modalities, batch: Batch) -> Tensor:
-        return student_loss(student(batch, modalities), teacher_logits[batch.indices], batch.labels)
+        with student.training_precision():
+            logits = student(batch, modalities)
+        return student_loss(logits.float(), teacher_logits[batch.indices], batch.labels)
 
     students = {modalities: deepcopy(teacher) for modalities in taught_modalities(dataset.train)}
     for modalities, student in students.items():
