@@ -6,6 +6,7 @@ a story cannot creep from claim to claim.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
@@ -26,6 +27,9 @@ FEW_ANCHORS, YOUNG_ODDS, REVERSE_ODDS = 3, 0.25, -3.0
 LEAST_SIMILARITY = 0.15
 # Adding to an index copies it, so new anchors gather in a small one first.
 FRESH_ANCHORS = 500
+
+# The anchors of a story that is being retold are read for post after post.
+_decoded = lru_cache(2000)(Representation.from_bytes)
 
 
 class StoryIndex:
@@ -126,7 +130,7 @@ class StoryIndex:
         ]
 
     def _wordings(self, story: int) -> list[Representation]:
-        return [Representation.from_bytes(self._stored[id_]) for id_ in self._anchors[story]]
+        return [_decoded(self._stored[id_]) for id_ in self._anchors[story]]
 
     def _odds(self, wording: Representation, story: int) -> Array:
         return shipped_model().same_claim(wording, self._wordings(story))
