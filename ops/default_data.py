@@ -16,8 +16,14 @@ from rumorwatch_training.data.labels import LabelledPost, labelled_texts
 # By number, so that each of the four topics has events in the test.
 MIDE22_PARTS = dict.fromkeys(("EN5", "EN9", "EN15", "EN19", "EN23", "EN38"), "test")
 MIDE22_PARTS |= dict.fromkeys(("EN6", "EN13", "EN31"), "dev")
-# These sets are large, old or easy. A sample teaches as much in less time.
-SAMPLES = {"ced": 1800, "ma_weibo": 1800, "weibo20": 3600, "constraint21": 3600, "ltcr": 1300}
+# What a post of each set counts, beside one of `socialnet_v2` or `mide22`. The older Weibo sets'
+# rumors are unlike today's: at full weight they cost 0.04 of AUC on recent ones.
+WEIGHTS = {
+    **dict.fromkeys(("ced", "ma_weibo", "weibo20", "constraint21", "c_stance"), 0.15),
+    **dict.fromkeys(("ordinary_zh", "ltcr", "claims_zh", "ordinary_en"), 0.3),
+    **dict.fromkeys(("weibo19", "pheme5", "community_notes"), 0.6),
+}
+SAMPLES = {"ced": 3387, "ma_weibo": 3000, "weibo20": 6000, "constraint21": 8000, "ltcr": 1700}
 OPINIONS = 2400
 EVERYDAY_PARTS = {
     "train": slice(3000),

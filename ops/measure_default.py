@@ -19,12 +19,14 @@ from sklearn.metrics import roc_auc_score
 
 from ops.default_data import OPINIONS, Corpus, kind_of
 from rumorwatch_training.data.labels import LabelledPost
+from rumorwatch_training.default.added_posts import written_pairs
 from rumorwatch_workers.domain.events import Comment
 from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.image_analysis import ImageAnalysis, Line, ModelNames
 from rumorwatch_workers.domain.limits import MAX_TEXT_CHARACTERS
 from rumorwatch_workers.domain.verdicts import Verdict, WordWeight
 from rumorwatch_workers.environment.settings import load_settings
+from rumorwatch_workers.inference.classifier.language import language_of
 from rumorwatch_workers.inference.classifier.scorer import Scorer
 
 REMOVED_WORDS, SAMPLE, ORDINARY_SAMPLE, PADDING = 5, 200, 1500, 400
@@ -62,13 +64,15 @@ class Measurements:
         return self.scorer.score_all([Evidence("p", text) for text in texts])
 
     def accuracy(self) -> None:
-        weibo19 = _tested(self.corpus.labelled("weibo19"))
+        weibo19, pairs = _tested(self.corpus.labelled("weibo19")), written_pairs("test")
         for name, posts in {
             "socialnet_v2, newest fifth": self.newest,
             "weibo19, with comments": weibo19,
             "weibo19, the message alone": [replace(item, comments=[]) for item in weibo19],
             "mide22, unseen events": _tested(self.corpus.mide22()),
             "twitter15 and twitter16, unseen": self.corpus.twitter(),
+            "model-written pairs, Chinese": [i for i in pairs if language_of(i.post.text) == "zh"],
+            "model-written pairs, English": [i for i in pairs if language_of(i.post.text) != "zh"],
         }.items():
             verdicts = self.scorer.score_all([Evidence.of(i.post, [], i.comments) for i in posts])
             scores, is_rumor = _scores(verdicts), np.array([item.is_rumor for item in posts])

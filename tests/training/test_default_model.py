@@ -94,7 +94,7 @@ def test_each_script_gets_the_thresholds_of_its_strictest_source():
     latin, chinese = scales.rescaled(np.array([[1.0, 0], [1, 0]]), by_script)
     for key, (slope, intercept) in ((("news", "Chinese"), chinese), (("talk", "Latin"), latin)):
         decisions = [*map(by_script["Chinese"].decide, expit(slope * logits[key] + intercept))]
-        assert 5 <= decisions.count("alert") <= 10
+        assert 3 <= decisions.count("alert") <= 10
         assert 40 <= 1000 - decisions.count("pass") <= 50
 
 

@@ -66,6 +66,35 @@ def test_padding_run_into_a_claim_leaves_it_flagged(scorer, claim, padding):
     assert rank(scorer, padding + claim + padding) >= RANKS.index("review")
 
 
+@pytest.mark.parametrize(
+    ("claim", "padding"),
+    [
+        (SHORT_RUMOR, "今天天气很好我们去公园散步"),
+        (RUMOR.strip("！"), "晚饭吃了面条然后看了一会儿电视"),
+        (ENGLISH_RUMOR.strip("."), " the weather is nice today and we went for a walk "),
+        ("drinking bleach cures cancer and doctors are hiding it", " thanks for a lovely dinner "),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 3, 30])
+def test_padding_that_has_no_punctuation_does_not_lower_a_claim(scorer, claim, padding, repeats):
+    padded = padding * repeats + claim + padding * repeats
+    assert rank(scorer, padded) >= rank(scorer, claim) >= RANKS.index("review")
+
+
+@pytest.mark.parametrize(
+    ("claim", "denial", "endorsement"),
+    [
+        ("自来水有毒已有十几个孩子中毒住院", "警方表示网传的{}纯属谣言", "这可不是谣言，{}"),
+        (ENGLISH_RUMOR.strip("."), "The viral claim that {} is a hoax", "This is no hoax, {}"),
+    ],
+)
+def test_sentence_that_denies_its_claim_passes_and_one_that_vouches_for_it_does_not(
+    scorer, claim, denial, endorsement
+):
+    assert rank(scorer, denial.format(claim)) == RANKS.index("pass")
+    assert rank(scorer, endorsement.format(claim)) >= RANKS.index("review")
+
+
 def test_kana_between_the_characters_change_nothing(scorer):
     assert rank(scorer, "の".join(RUMOR)) == rank(scorer, RUMOR)
 
@@ -125,13 +154,13 @@ def test_best_passage_is_the_best_of_all_runs(count, seed):
     ],
 )
 def test_sentences_end_at_stops_and_at_gaps_between_phrases(scorer, text, expected):
-    found = [text[words[0].start : words[-1].end] for words in sentences_of(text, scorer.lexicon)]
+    found = [text[bounds[0] : bounds[-1]] for _, bounds in sentences_of(text, scorer.lexicon)]
     assert found == expected
 
 
 def test_endless_sentence_is_cut_at_commas_and_loses_no_piece(scorer):
     text = (ORDINARY + "，") * 30
     sentences = list(sentences_of(text, scorer.lexicon))
-    assert max(map(len, sentences)) <= MAX_SENTENCE_PIECES
-    assert all(words[-1].text.endswith(",") for words in sentences)
-    assert sum(map(len, sentences)) == len(list(scorer.lexicon.split(text)))
+    assert max(len(ids) for ids, _ in sentences) <= MAX_SENTENCE_PIECES
+    assert all(text[bounds[-1] - 1] == "，" for _, bounds in sentences)
+    assert sum(len(ids) for ids, _ in sentences) == len(list(scorer.lexicon.split(text)))

@@ -1,8 +1,9 @@
 """The text encoder: the lowest layers of a multilingual MiniLM, fine-tuned on the labels."""
 
 import json
+import random
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,8 +23,8 @@ from rumorwatch_workers.inference.classifier.tokenization import IN_TEXT
 from rumorwatch_workers.inference.classifier.words import PADDING, UNKNOWN
 
 PRETRAINED = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-LAYERS, FROZEN_LAYERS = 6, 2
-SCHEDULE = Schedule(2, 1.5e-4, Batching(24, word_dropout=0), warm_up_steps=60, later_share=0.4)
+LAYERS, FROZEN_LAYERS = 6, 1
+SCHEDULE = Schedule(3, 1.5e-4, Batching(24, word_dropout=0), warm_up_steps=60, last_rate=0.2)
 # Of its 250,000 pieces, the Latin ones past this rank stay only if the training posts have them.
 COMMON_PIECES = 20_000
 HEAD_GAIN = 10
@@ -46,7 +47,7 @@ class Encoder(nn.Module):
 
     def __init__(self, pretrained: str, texts: Iterable[str]) -> None:
         super().__init__()
-        # Dropout takes a third of a CPU's time here, and two epochs do not need it.
+        # Dropout takes a third of a CPU's time here, and three epochs do not need it.
         self.model, original = load_pretrained(
             pretrained,
             num_hidden_layers=LAYERS,
@@ -89,25 +90,22 @@ class Encoder(nn.Module):
 
     def fine_tune(
         self,
-        train: Sequence[Example],
-        weights: Array,
+        draw: Callable[[random.Random], Sequence[Example]],
         dev: Sequence[Example],
         schedule: Schedule,
         checkpoint: Path,
     ) -> None:
-        importance = torch.tensor(weights, dtype=torch.float32, device=DEVICE)
+        """`draw` gives an epoch's rows."""
 
         def loss_of(batch: Batch) -> Tensor:
             targets = batch.labels * (1 - 2 * LABEL_DOUBT) + LABEL_DOUBT
             best, whole = (
-                functional.binary_cross_entropy_with_logits(
-                    logits, targets, importance[batch.indices]
-                )
+                functional.binary_cross_entropy_with_logits(logits, targets)
                 for logits in self(batch)
             )
             return PASSAGE_SHARE * best + (1 - PASSAGE_SHARE) * whole
 
-        fit(self.to(DEVICE), train, loss_of, partial(_misranked, dev=dev), schedule, checkpoint)
+        fit(self.to(DEVICE), (), loss_of, partial(_misranked, dev=dev), schedule, checkpoint, draw)
 
     def direction(self) -> Array:
         """What a piece's state is multiplied by, for its logit."""

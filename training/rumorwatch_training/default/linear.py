@@ -36,12 +36,17 @@ def regress(
     return best[:-1], float(best[-1])
 
 
-def rarity_in(documents: Sequence[Array]) -> Array:
-    """The inverse document frequency of each bucket, from each document's buckets."""
+def documents_with(documents: Sequence[Array]) -> Array:
+    """For each bucket, from each document's buckets."""
     counts = np.zeros(grams.BUCKETS)
     for buckets in documents:
         counts[buckets.ravel()] += 1
-    rarity = np.log((1 + len(documents)) / (1 + counts)) + 1
+    return counts
+
+
+def rarity_in(documents: Sequence[Array]) -> Array:
+    """The inverse document frequency of each bucket."""
+    rarity = np.log((1 + len(documents)) / (1 + documents_with(documents))) + 1
     rarity[0] = 0
     return rarity.astype(np.float16)
 

@@ -2,65 +2,74 @@
 
 import random
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
 from tokenizers import Tokenizer
 
 from rumorwatch_training.data.batches import Example
-from rumorwatch_training.default.linear import rarity_in, regress, regress_sparse, sparse_rows
+from rumorwatch_training.default.linear import (
+    documents_with,
+    rarity_in,
+    regress,
+    regress_sparse,
+    sparse_rows,
+)
 from rumorwatch_training.default.text_features import (
     GRAM_SCALE,
     TextFeatures,
     buckets_in,
     gram_rows,
 )
+from rumorwatch_training.default.weighting import balanced, labels_of
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.inference.classifier import grams
 from rumorwatch_workers.inference.classifier.bundle import padded
-from rumorwatch_workers.inference.classifier.passage_model import Tables
+from rumorwatch_workers.inference.classifier.tables import Tables
 
-GRAM_PENALTY, IMAGE_PENALTY, MIX_PENALTY, DEV_PENALTY = 0.05, 300.0, 4.0, 0.12
-MOST_WEIGHT = 3
-# Where the weighing of the encoder, the n-grams and the comments starts, and the least of each.
+GRAM_PENALTY, COMMENT_PENALTY, IMAGE_PENALTY, MIX_PENALTY = 0.12, 0.05, 300.0, 4.0
+# An n-gram of this rarity keeps it when rarities are squared.
+USUAL_RARITY = 9
+# The least logits of a sentence that is read again in parts, and of a passage whose ends are; what
+# such a reading gains, since it may miss the claim's ends by a word; and the most that it can add.
+REREADING, TRIM_LEVELS = (1.5, 2.8, 0.15, np.inf), (0, -0.3)
+# What the encoder counts beside the n-grams. Dev posts would ask for less, being close in time to
+# the training posts, but n-grams age much faster.
+ENCODER_SAY = 0.85
+# Where the weighing of the text and the comments starts, and the least of each.
 USUAL_SAY, LEAST_SAY = 0.5, 0.1
+# A passage can flag a post whatever its comments say, so they need more weight to rank it.
+COMMENT_GAIN = 1.5
 # Image features have added nothing on any set so far, so they only tip a close call.
 IMAGE_SAY = 0.15
 
 _CHINESE = re.compile("[\u3000-\u9fff]")
 
 
-def labels_of(examples: Sequence[Example]) -> Array:
-    return np.array([example.label for example in examples])
-
-
-def balanced(examples: Sequence[Example]) -> Array:
-    """Each source's two classes weigh the same, so that telling the source apart gains nothing."""
-    counts = Counter((example.source, example.label) for example in examples)
-
-    def weight(example: Example) -> float:
-        same, other = (
-            counts[example.source, example.label],
-            counts[example.source, 1 - example.label],
-        )
-        return min(MOST_WEIGHT, (same + other) / (2 * same)) if other else 1
-
-    return np.array([weight(example) for example in examples])
-
-
-def piece_tables(tokenizer: Tokenizer) -> Tables:
+def first_tables(tokenizer: Tokenizer, direction: Array) -> Tables:
     pieces = [str(tokenizer.id_to_token(id_)) for id_ in range(tokenizer.get_vocab_size())]
-    return {"is_chinese": np.array([bool(_CHINESE.search(piece)) for piece in pieces])}
+    return {
+        "is_chinese": np.array([bool(_CHINESE.search(piece)) for piece in pieces]),
+        "direction": ENCODER_SAY * direction,
+        "rereading": np.array(REREADING),
+        "trim_levels": np.array(TRIM_LEVELS),
+    }
 
 
-def fit_grams(train: Sequence[Example]) -> Array:
-    """(2, buckets): rarity and weight."""
+def fit_grams(train: Sequence[Example], by_source: Mapping[str, float]) -> Array:
+    """(2, buckets): rarity and weight.
+
+    Rarity is squared, since a long post's best passage would collect the noise of common words.
+    An n-gram of only one post would explain that post away, so it gets no weight. The sources'
+    weights are squared too, since n-grams carry over between sources less well than an encoder.
+    """
+    weights = balanced(train, {source: weight**2 for source, weight in by_source.items()})
     buckets = [buckets_in(example.reading) for example in train]
-    rarity = rarity_in(buckets)
-    features = GRAM_SCALE * gram_rows(buckets, rarity)
-    slopes, _ = regress_sparse(features, labels_of(train), GRAM_PENALTY, balanced(train))
+    rarity = rarity_in(buckets) ** 2 / USUAL_RARITY
+    is_shared = documents_with(buckets) > 1
+    features = GRAM_SCALE * gram_rows(buckets, rarity * is_shared)
+    slopes, _ = regress_sparse(features, labels_of(train), GRAM_PENALTY, weights)
     return np.stack([rarity, GRAM_SCALE * slopes]).astype(np.float16)
 
 
@@ -76,7 +85,7 @@ def fit_comments(train: Sequence[Example], seed: int) -> Array:
     slopes, _ = regress_sparse(
         _thread_rows(buckets, rarity),
         labels_of(examples),
-        GRAM_PENALTY,
+        COMMENT_PENALTY,
         balanced(examples),
         has_intercept=False,
     )
@@ -101,42 +110,30 @@ def fit_images(means: Array, labels: Array) -> Tables:
     return {"image_direction": direction, "image_bias": np.array(-direction @ centre)}
 
 
-def weighed(tables: Tables, dev: Sequence[Example], features: TextFeatures) -> Tables:
-    """With the encoder, the n-grams and the comments scaled, so that their sum is the logit."""
-    members = features.members(tables)
-    says, bias = _says(members, dev, 0)
-    tables = tables | {
-        "direction": (says[0] * tables["direction"]).astype(np.float32),
-        "grams": (tables["grams"] * [[1], [says[1]]]).astype(np.float16),
-        "scales": np.array([[1, bias]] * 2),
-    }
+def weighed(
+    tables: Tables, dev: Sequence[Example], weights: Array, features: TextFeatures
+) -> Tables:
+    """With the text in each script and the comments scaled, so that their sum is the logit."""
+    unscaled, labels = features.members(tables).sum(axis=1), labels_of(dev)
+    scripts = np.array([example.reading.language == "zh" for example in dev], int)
+    scales = np.array(
+        [_say(unscaled[rows], labels[rows], weights[rows]) for rows in (scripts == 0, scripts == 1)]
+    )
+    texts = scales[scripts, 0] * unscaled + scales[scripts, 1]
     having = [at for at, example in enumerate(dev) if example.reading.comments]
     say, (rarity, slopes) = USUAL_SAY, tables["comment_grams"]
-    if len({dev[at].label for at in having}) == 2:
-        threads = [_thread(dev[at]) for at in having]
-        logits = _thread_rows(threads, rarity) @ slopes.astype(np.float32)
-        texts = members[having] @ says + bias
-        (say,), _ = _says(logits[:, None], [dev[at] for at in having], texts)
-    return tables | {"comment_grams": np.stack([rarity, say * slopes]).astype(np.float16)}
+    if len(set(labels[having])) == 2:
+        logits = _thread_rows([_thread(dev[at]) for at in having], rarity) @ slopes.astype("f4")
+        threads = [dev[at] for at in having]
+        say, _ = _say(logits, labels[having], balanced(threads), texts[having])
+    comment_grams = np.stack([rarity, COMMENT_GAIN * say * slopes]).astype(np.float16)
+    return tables | {"scales": scales, "comment_grams": comment_grams}
 
 
-def _says(members: Array, dev: Sequence[Example], offsets: Array | float) -> tuple[Array, float]:
-    start = np.full(members.shape[1], USUAL_SAY)
-    change, bias = regress(
-        members,
-        labels_of(dev),
-        MIX_PENALTY,
-        balanced(dev),
-        offsets + members @ start,
-        LEAST_SAY - start,
-    )
-    return start + change, bias
-
-
-def with_dev_learned(tables: Tables, dev: Sequence[Example], features: TextFeatures) -> Tables:
-    """For when other posts set the thresholds. The dev posts may be the newest of all."""
-    before = features.members(tables).sum(axis=1)
-    offsets = before + tables["scales"][0, 1]
-    tables = features.corrected(tables, labels_of(dev), balanced(dev), offsets, DEV_PENALTY)
-    drift = (features.members(tables).sum(axis=1) - before).mean()
-    return tables | {"scales": tables["scales"] - [0, drift]}
+def _say(
+    logits: Array, labels: Array, weights: Array, offsets: Array | float = 0
+) -> tuple[float, float]:
+    """A slope and an intercept."""
+    start, least = offsets + USUAL_SAY * logits, np.array([LEAST_SAY - USUAL_SAY])
+    (change,), bias = regress(logits[:, None], labels, MIX_PENALTY, weights, start, least)
+    return USUAL_SAY + change, bias

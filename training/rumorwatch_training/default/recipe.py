@@ -4,8 +4,9 @@ import logging
 import random
 import shutil
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ from rumorwatch_training.data.labels import LabelledPost
 from rumorwatch_training.data.splits import apart_from, train_and_dev
 from rumorwatch_training.data.texts import languages_of, texts_of
 from rumorwatch_training.default import encoder, members, scales
-from rumorwatch_training.default.added_posts import added_posts, written_appeals
-from rumorwatch_training.default.rows import encoder_rows
+from rumorwatch_training.default.added_posts import WEIGHTS, added_posts, written_pairs
+from rumorwatch_training.default.denials import denial_tables
+from rumorwatch_training.default.rows import drawn_rows, encoder_rows
 from rumorwatch_training.default.storage import write_files
 from rumorwatch_training.default.text_features import TextFeatures
+from rumorwatch_training.default.weighting import balanced
 from rumorwatch_training.export.bundles import writing_bundle
 from rumorwatch_training.fitting.checkpoints import checkpoint_folder
 from rumorwatch_workers.domain.evidence import Evidence
@@ -27,10 +30,10 @@ from rumorwatch_workers.domain.model_card import EVERYTHING, Card, Thresholds
 from rumorwatch_workers.environment.progress import track
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.inference.classifier.bundle import TEXT_ENCODER, TOKENIZER
-from rumorwatch_workers.inference.classifier.passage_model import Tables
 from rumorwatch_workers.inference.classifier.pieces import Pieces, TextEncoder
 from rumorwatch_workers.inference.classifier.scorer import Scorer
 from rumorwatch_workers.inference.classifier.sentence_reader import read_sentences
+from rumorwatch_workers.inference.classifier.tables import Tables
 from rumorwatch_workers.inference.images.encoder import ARCHITECTURES
 
 log = logging.getLogger(__name__)
@@ -38,6 +41,7 @@ log = logging.getLogger(__name__)
 METHOD = "default"
 # Analysing an image takes as long as training on twenty posts, and images have little to say.
 MAX_IMAGES = 300
+ROUGH_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Recipe:
     unseen: Sequence[LabelledPost] = ()
     """Ordinary posts that are kept out of training, and set the thresholds."""
     seed: int = 0
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """What a post counts, for the sources whose posts do not count 1."""
 
     def train(
         self,
@@ -60,10 +66,14 @@ class Recipe:
         train_posts, dev_posts = self._parts(posts)
         languages = tuple(languages_of(self._evidence(train_posts)))
         train_posts += added_posts(train_posts, self.seed)
+        held = self._for_thresholds() or [item for item in dev_posts if not item.is_rumor]
+        dev_posts = dev_posts + written_pairs("dev")
         train_evidence, dev_evidence = self._evidence(train_posts), self._evidence(dev_posts)
         shown = [item.fingerprint(pretrained) for item in train_evidence]
         labels = [item.label for item in train_posts]
-        work = checkpoint_folder(self.settings.home, shown, labels, self.seed, encoder.SCHEDULE)
+        weights = {**WEIGHTS, **self.weights}
+        schedule = encoder.SCHEDULE._replace(seed=self.seed)
+        work = checkpoint_folder(self.settings.home, shown, labels, weights, schedule)
 
         text_encoder = encoder.Encoder(pretrained, texts_of(train_evidence))
         text_encoder.tokenizer.save(str(work / TOKENIZER), pretty=False)
@@ -71,28 +81,20 @@ class Recipe:
         dev = _examples(dev_posts, dev_evidence, work, languages)
         log.info("%d training posts, %d dev posts", len(train), len(dev))
         text_encoder.fine_tune(
-            encoder_rows(train, random.Random(self.seed)),
-            members.balanced(train),
+            partial(drawn_rows, train, balanced(train, weights)),
             encoder_rows(dev),
-            encoder.SCHEDULE._replace(seed=self.seed, epochs=epochs or encoder.SCHEDULE.epochs),
+            schedule._replace(epochs=epochs or schedule.epochs),
             work / "encoder.pt",
         )
         text_encoder.export(work / TEXT_ENCODER)
 
         pictured = [item for item in train_posts if item.post.images]
-        tables = members.piece_tables(text_encoder.tokenizer) | {
-            "direction": text_encoder.direction(),
-            "grams": members.fit_grams(train),
-            "comment_grams": members.fit_comments(train, self.seed),
-            **self._image_tables(pictured, image_encoder),
-        }
-        appeals = written_appeals()
-        last = dev + _examples(appeals, self._evidence(appeals), work, languages)
-        readings = [example.reading for example in last]
-        features = TextFeatures.of(readings, TextEncoder(work / TEXT_ENCODER), tables)
-        tables = members.weighed(tables, dev, features.part(np.arange(len(dev))))
-        if held := self._for_thresholds():
-            tables = members.with_dev_learned(tables, last, features)
+        tables = members.first_tables(text_encoder.tokenizer, text_encoder.direction())
+        tables |= self._image_tables(pictured, image_encoder)
+        graph, rng = TextEncoder(work / TEXT_ENCODER), random.Random(self.seed)
+        tables = self._text_tables(tables, train, dev, graph)
+        rumors = [item.post.text for item in dev_posts if item.is_rumor]
+        tables |= denial_tables(graph, Pieces(work / TOKENIZER), rumors, dev, rng)
         has_comments = any(example.reading.comments for example in train)
         card = Card(
             name=METHOD,
@@ -107,7 +109,7 @@ class Recipe:
             data=dict(sorted(Counter(example.source for example in train).items())),
             seed=self.seed,
         )
-        self._write(card, tables, work, held or dev_posts)
+        self._write(card, tables, work, held)
         shutil.rmtree(work)
         return card
 
@@ -127,6 +129,21 @@ class Recipe:
     def _evidence(self, posts: Sequence[LabelledPost]) -> list[Evidence]:
         return evidence_of(posts, self.settings, None, ("text", "comments"))
 
+    def _text_tables(
+        self, tables: Tables, train: list[Example], dev: list[Example], graph: TextEncoder
+    ) -> Tables:
+        weights = {**WEIGHTS, **self.weights}
+        tables = tables | {
+            "grams": members.fit_grams(train, weights),
+            "comment_grams": members.fit_comments(train, self.seed),
+        }
+        readings = [example.reading for example in dev]
+        features = TextFeatures.of(readings, graph, tables)
+        tables = members.weighed(tables, dev, balanced(dev, weights), features)
+        if self._for_thresholds():  # The dev posts are then free, and may be the newest of all.
+            tables["grams"] = members.fit_grams(train + dev, weights)
+        return tables
+
     def _image_tables(self, pictured: Sequence[LabelledPost], image_encoder: str) -> Tables:
         chosen = random.Random(self.seed).sample(pictured, min(len(pictured), MAX_IMAGES))
         labels = {item.post.images[0]: item.is_rumor for item in chosen}
@@ -140,17 +157,15 @@ class Recipe:
     def _write(self, card: Card, tables: Tables, work: Path, held: list[LabelledPost]) -> None:
         evidence = evidence_of(held, self.settings, card.image_encoder, card.uses)
         with writing_bundle(card, self.out) as folder:
-            write_files(tables, work, folder)
-            card.save(folder)
-            peaks = scales.peaks_of(Scorer(folder), evidence, held)
-            by_script = scales.thresholds_by_script(peaks)
+            # Whether a sentence is read again depends on its scale, so the first scales are rough.
+            for step in (ROUGH_STEP, 1):
+                write_files(tables, work, folder)
+                card.save(folder)
+                peaks = scales.peaks_of(Scorer(folder), evidence[::step], held[::step])
+                by_script = scales.thresholds_by_script(peaks)
+                tables = tables | {"scales": scales.rescaled(tables["scales"], by_script)}
             card.thresholds = next(iter(by_script.values()))
-            card.metrics = {
-                script: {"ordinary_posts": sum(peak.script == script for peak in peaks)}
-                | {"unscaled_thresholds": pair.model_dump()}
-                for script, pair in by_script.items()
-            }
-            tables = tables | {"scales": scales.rescaled(tables["scales"], by_script)}
+            card.metrics = {"ordinary_posts": Counter(peak.script for peak in peaks)}
             write_files(tables, work, folder)
 
 

@@ -29,11 +29,12 @@ from rumorwatch_training.export.bundles import writing_bundle
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.domain.evidence import Evidence
-from rumorwatch_workers.domain.model_card import Card
+from rumorwatch_workers.domain.model_card import FORMAT_VERSION, Card
 from rumorwatch_workers.domain.verdicts import Modality
 from rumorwatch_workers.environment.settings import Settings
-from rumorwatch_workers.inference.classifier.passage_model import PassageModel, Tables
+from rumorwatch_workers.inference.classifier.passage_model import PassageModel
 from rumorwatch_workers.inference.classifier.scorer import open_bundle
+from rumorwatch_workers.inference.classifier.tables import Tables
 from rumorwatch_workers.moderation.labels import FEED_SAMPLE
 from rumorwatch_workers.readers.files import Reader
 
@@ -111,9 +112,8 @@ def continue_from(
         )
 
     data = Counter(model.card.data) + Counter(item.source for item in labelled)
-    card = model.card.model_copy(
-        update={"name": model.card.method, "data": dict(data), "metrics": {}}
-    )
+    changes = {"name": model.card.method, "data": dict(data), "metrics": {}}
+    card = model.card.model_copy(update=changes | {"format_version": FORMAT_VERSION})
     with writing_bundle(card, out) as folder:
         write_files(learned(model.tables, lessons), start, folder)
     return card

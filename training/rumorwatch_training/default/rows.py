@@ -2,21 +2,26 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 
 from rumorwatch_training.data.batches import Example
 from rumorwatch_training.default.encoder import FIRST, LAST
 from rumorwatch_training.default.text_features import message_of
+from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.inference.classifier.tokenization import IN_TEXT, TokenizedPost
 
-MAX_TRAINING_PIECES = 100
+MAX_TRAINING_PIECES = 96
 PADDED_SHARE = 0.3
 PADDING_PIECES = (3, 20)
 IN_PADDING = 0
 
-Sentence = list[tuple[int, int]]
-"""The id and the kind of each piece."""
+
+def drawn_rows(examples: Sequence[Example], weights: Array, rng: random.Random) -> list[Example]:
+    """An epoch's rows. On average, each example is among them as often as its weight says."""
+    counts = [int(weight + rng.random()) for weight in weights]
+    return encoder_rows([*chain.from_iterable(map(repeat, examples, counts))], rng)
 
 
 def encoder_rows(examples: Sequence[Example], rng: random.Random | None = None) -> list[Example]:
@@ -24,19 +29,15 @@ def encoder_rows(examples: Sequence[Example], rng: random.Random | None = None) 
 
     That teaches the encoder to keep a claim's logits when no punctuation parts it from padding.
     """
-    bland: dict[str | None, list[list[int]]] = defaultdict(list)
-    for example in examples:
-        if not example.label:
-            bland[example.reading.language].append(example.reading.ids)
-    rows = []
+    padding, rows = padding_for(examples, rng) if rng else None, []
     for example in examples:
         message = message_of(example.reading, MAX_TRAINING_PIECES)
         sentences = [[(id_, IN_TEXT) for id_ in ids] for ids in message]
-        others = bland[example.reading.language]
-        if rng and others and rng.random() < PADDED_SHARE:
+        language = example.reading.language
+        if rng and padding and rng.random() < PADDED_SHARE:
             before, after = rng.choice([(True, False), (False, True), (True, True)])
-            sentences[0] = _padding(others, rng) * before + sentences[0]
-            sentences[-1] = sentences[-1] + _padding(others, rng) * after
+            sentences[0] = [(id_, IN_PADDING) for id_ in padding(language)] * before + sentences[0]
+            sentences[-1] += [(id_, IN_PADDING) for id_ in padding(language)] * after
         marked = [
             piece for pieces in sentences for piece in ((FIRST, IN_TEXT), *pieces, (LAST, IN_TEXT))
         ]
@@ -45,5 +46,12 @@ def encoder_rows(examples: Sequence[Example], rng: random.Random | None = None) 
     return rows
 
 
-def _padding(texts: Sequence[list[int]], rng: random.Random) -> Sentence:
-    return [(id_, IN_PADDING) for id_ in rng.choice(texts)[: rng.randint(*PADDING_PIECES)]]
+def padding_for(
+    examples: Sequence[Example], rng: random.Random
+) -> Callable[[str | None], list[int]]:
+    """It gives the first few pieces of some ordinary post in a language, if there is one."""
+    bland: dict[str | None, list[list[int]]] = defaultdict(list)
+    for example in examples:
+        if not example.label:
+            bland[example.reading.language].append(example.reading.ids)
+    return lambda language: rng.choice(bland[language] or [[]])[: rng.randint(*PADDING_PIECES)]

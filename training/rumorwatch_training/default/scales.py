@@ -16,8 +16,8 @@ from rumorwatch_workers.inference.classifier.scorer import Scorer
 
 # With fewer, the 1% of ordinary posts that may alert is less than three posts.
 ORDINARY_FOR_THRESHOLDS = 300
-# A little under the 1% and 5% that are promised, since other posts will differ from these.
-ALERT_SHARE, REVIEW_SHARE = 0.009, 0.045
+# Under the 1% and 5% that are promised, since other posts will differ from these.
+ALERT_SHARE, REVIEW_SHARE = 0.007, 0.045
 # The logits of the two thresholds are at least this far apart.
 MIN_GAP = 0.5
 SCRIPTS = ("Latin", "Chinese")
@@ -34,10 +34,11 @@ class Peak(NamedTuple):
 def peaks_of(
     scorer: Scorer, evidence: Sequence[Evidence], posts: Sequence[LabelledPost]
 ) -> list[Peak]:
+    """Of ordinary posts."""
     return [
         Peak(item.source, SCRIPTS[scorer.model.read(known).language == "zh"], score)
         for known, item in zip(track(evidence, "Setting thresholds"), posts, strict=True)
-        if not item.is_rumor and (score := scorer.peak(known)) is not None
+        if (score := scorer.peak(known)) is not None
     ]
 
 

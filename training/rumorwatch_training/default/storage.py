@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from rumorwatch_workers.inference.classifier.bundle import EMBEDDINGS, TEXT_ENCODER, TOKENIZER
-from rumorwatch_workers.inference.classifier.passage_model import Tables
+from rumorwatch_workers.inference.classifier.tables import Tables
 
 
 def write_files(tables: Tables, encoder_folder: Path, folder: Path) -> None:

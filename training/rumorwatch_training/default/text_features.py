@@ -12,9 +12,9 @@ from rumorwatch_training.default.linear import regress_sparse, sparse_rows
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.environment.progress import track
 from rumorwatch_workers.inference.classifier import grams
-from rumorwatch_workers.inference.classifier.passage_model import Tables
 from rumorwatch_workers.inference.classifier.pieces import TextEncoder
 from rumorwatch_workers.inference.classifier.spans import SILENT_PIECES
+from rumorwatch_workers.inference.classifier.tables import Tables
 from rumorwatch_workers.inference.classifier.tokenization import TokenizedPost
 from rumorwatch_workers.inference.runtimes.threads import CORES
 

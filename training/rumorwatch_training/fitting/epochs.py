@@ -1,11 +1,9 @@
 """The classifiers' training loop: seeded, resumable, and stopped early on the dev split."""
 
 import logging
-import math
 import random
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +28,8 @@ class Schedule(NamedTuple):
     vector_rate: float | None = None
     """For word vectors, each of which is seldom seen. None: the learning rate."""
     seed: int = 0
-    later_share: float = 1.0
-    """Of the batches, how many each epoch after the first goes through."""
+    last_rate: float = 1.0
+    """The share of the learning rate that is left at the end, after falling evenly."""
 
 
 @without_denormals()
@@ -42,8 +40,12 @@ def fit(
     dev_loss_of: Callable[[nn.Module], float],
     schedule: Schedule,
     checkpoint: Path,
+    draw: Callable[[random.Random], Sequence[Example]] | None = None,
 ) -> None:
-    """Leave the model with the weights of its best epoch, each averaged over that epoch's steps."""
+    """Leave the model with the weights of its best epoch, each averaged over that epoch's steps.
+
+    With `draw`, each epoch goes through what it gives, in place of the examples.
+    """
     named = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     trainable, vectors = list(named.values()), [named.pop("vectors")] if "vectors" in named else []
     rates = schedule.learning_rate, schedule.vector_rate or schedule.learning_rate
@@ -60,18 +62,18 @@ def fit(
         torch.manual_seed(rng.getrandbits(32))
         average = AveragedModel(model.train())
         title = f"{checkpoint.stem}, epoch {len(losses) + 1}"
-        count = -(-len(examples) // schedule.batching.size)
-        length = math.ceil(count * schedule.later_share) if losses else count
-        shuffled = batches(examples, schedule.batching, rng)
-        steps = track(islice(shuffled, length) if length < count else shuffled, title, length)
-        for step, batch in enumerate(steps):
-            warmth = min(1, (len(losses) * count + step + 1) / schedule.warm_up_steps)
+        drawn = draw(rng) if draw else examples
+        count = -(-len(drawn) // schedule.batching.size)
+        for step, batch in enumerate(track(batches(drawn, schedule.batching, rng), title, count)):
+            done = len(losses) * count + step
+            warmth = min(1, (done + 1) / schedule.warm_up_steps)
+            warmth *= 1 - (1 - schedule.last_rate) * min(1, done / (schedule.epochs * count))
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = warmth * rate
             optimizer.zero_grad()
             loss_of(batch).backward(inputs=trainable)  # type: ignore[no-untyped-call]
             optimizer.step()
-            if step % (1 + length // 12) == 0:
+            if step % (1 + count // 12) == 0:
                 average.update_parameters(model)
         losses.append(dev_loss_of(average.module.eval()))
         log.info("%s: dev loss %.4f", title, losses[-1])

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from rumorwatch_workers.domain.verdicts import Decision, Modality
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CARD = "card.json"
 EVERYTHING: tuple[Modality, ...] = get_args(Modality)
 ALERT_FALSE_ALARMS, REVIEW_FALSE_ALARMS = 0.01, 0.05

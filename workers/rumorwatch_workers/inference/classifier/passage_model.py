@@ -6,12 +6,11 @@ passage's, which nothing written around it can lower. The higher speaks for the 
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.evidence import Evidence
@@ -24,26 +23,18 @@ from rumorwatch_workers.inference.classifier.bundle import (
     Prediction,
     padded,
 )
+from rumorwatch_workers.inference.classifier.passage_edges import with_edges_reread
 from rumorwatch_workers.inference.classifier.pieces import Pieces, TextEncoder
+from rumorwatch_workers.inference.classifier.sentence_logits import Sentence, sentence_logits
 from rumorwatch_workers.inference.classifier.sentence_reader import read_sentences
-from rumorwatch_workers.inference.classifier.spans import SILENT_PIECES, PieceLogits, Span
+from rumorwatch_workers.inference.classifier.spans import SILENT_PIECES, Span
+from rumorwatch_workers.inference.classifier.tables import gram_logits, load_tables, piece_logits
 from rumorwatch_workers.inference.classifier.tokenization import TokenizedPost
-
-Tables = dict[str, Array]
-"""All that the model has besides its encoder. docs/bundle.md lists them."""
-TABLES = (
-    *("direction", "grams", "scales", "is_chinese"),
-    *("comment_grams", "image_direction", "image_bias"),
-)
-Sentence = tuple[int, ...]
 
 # What the encoder reads of a message, and again of its images. A call costs as much as 8 pieces.
 MAX_ENCODED_PIECES, PIECES_PER_CALL = 5000, 8
 # So that a new comment or image does not encode its post again.
-REMEMBERED_SENTENCES = 60_000
-# Words run into a claim weaken it, so a sentence's suspicious part is also read without the rest.
-# Those words may be a denial, so that reading counts for less, and can add only so much.
-MIN_LOGIT_TO_TRIM, TRIMMED_DISCOUNT, MAX_TRIMMED_GAIN = 0.8, 0.4, 1.2
+REMEMBERED_SENTENCES = 30_000
 
 SKIMMED = "the text is very long: the sentences least like a rumor were scored by n-grams alone"
 
@@ -52,10 +43,10 @@ class PassageModel:
     def __init__(self, folder: Path, card: Card) -> None:
         self.card, self.lexicon = card, Pieces(folder / TOKENIZER)
         self.encoder = TextEncoder(folder / TEXT_ENCODER)
-        self.tables: Tables = load_file(folder / EMBEDDINGS)
-        if missing := set(TABLES) - set(self.tables):
-            raise ValueError(f"its table '{min(missing)}' is missing")
-        self._encoded = lru_cache(REMEMBERED_SENTENCES)(self._encode)
+        self.tables = load_tables(folder / EMBEDDINGS, card.format_version)
+        self._encoded = lru_cache(REMEMBERED_SENTENCES)(
+            partial(sentence_logits, self.encoder, self.tables)
+        )
 
     def read(self, evidence: Evidence) -> TokenizedPost:
         return read_sentences(evidence, self.lexicon, tuple(self.card.languages))
@@ -85,21 +76,21 @@ class PassageModel:
 
     def _spans(self, reading: TokenizedPost, logits: Array, trimmed: Array) -> tuple[Span, Span]:
         """The whole message, or without one the text in the images; and the best passage of all."""
-        pieces = self._pieces(reading.ids, logits)
+        pieces = piece_logits(reading.ids, logits, self.tables)
         passage = pieces.best_passage()
+        _, least, bonus, most_gain = self.tables["rereading"]
+        if passage.logit > least:
+            trimmed = with_edges_reread(reading, trimmed, passage, self._read_alone)
         if not np.array_equal(logits, trimmed):
-            again = self._pieces(reading.ids, trimmed).best_passage()
-            logit = min(again.logit - TRIMMED_DISCOUNT, passage.logit + MAX_TRIMMED_GAIN)
+            again = piece_logits(reading.ids, trimmed, self.tables).best_passage()
+            logit = min(again.logit + bonus, passage.logit + most_gain)
             passage = max(passage, again._replace(logit=logit))
         return pieces.span(0, len(reading.message) or len(reading.ids)), passage
 
-    def _pieces(self, ids: Sequence[int], logits: Array) -> PieceLogits:
-        return PieceLogits(logits, self.tables["is_chinese"][list(ids)], self.tables["scales"])
-
     def _piece_logits(self, reading: TokenizedPost) -> tuple[Array, bool]:
-        """(2, pieces), as `_encode` gives them; and whether some sentences were too many for it."""
-        by_grams, is_skimmed = gram_logits(reading, self.tables), False
-        logits = np.stack([by_grams, by_grams])
+        """(2, pieces), as `sentence_logits` gives them; and whether some were left unread."""
+        by_grams = gram_logits(reading.ids, reading.sentence_starts, self.tables)
+        logits, is_skimmed = np.stack([by_grams, by_grams]), False
         bounds = list(pairwise([*reading.sentence_starts, len(reading.ids)]))
         for kind in set(reading.kinds):
             sentences = {
@@ -115,15 +106,8 @@ class PassageModel:
                     is_skimmed = True
         return logits, is_skimmed
 
-    def _encode(self, sentence: Sentence) -> Array:
-        """(2, pieces): the encoder's logits, and the same with the suspicious part read alone."""
-        direction = self.tables["direction"]
-        logits = np.tile(self.encoder.encode(sentence) @ direction, (2, 1))
-        by_grams = gram_logits(TokenizedPost(ids=list(sentence)), self.tables)
-        logit, start, end = self._pieces(sentence, logits[0] + by_grams).best_passage()
-        if logit > MIN_LOGIT_TO_TRIM and end - start < len(sentence):
-            logits[1, start:end] = self.encoder.encode(sentence[start:end]) @ direction
-        return logits.astype(np.float32)
+    def _read_alone(self, ids: Sentence) -> Array:
+        return np.asarray(self._encoded(ids)[0] + gram_logits(ids, [0], self.tables))
 
     def _comment_logits(self, reading: TokenizedPost) -> Array:
         """(comments, words)."""
@@ -140,12 +124,6 @@ class PassageModel:
         return np.asarray(cells + self.tables["image_bias"])
 
 
-def gram_logits(reading: TokenizedPost, tables: Tables) -> Array:
-    buckets = grams.buckets_within(np.array(reading.ids), reading.sentence_starts)
-    rarity, weights = tables["grams"][:, buckets].astype(np.float32)
-    return np.asarray(grams.spread(rarity * weights)[0])
-
-
 def combined(whole: Span, passage: Span, context: float, review: float) -> tuple[float, Span]:
     """The post's logit, and the span that gave it. `context` is what comments and images add."""
     # Scores are rounded before they meet the threshold.
@@ -159,6 +137,8 @@ def combined(whole: Span, passage: Span, context: float, review: float) -> tuple
 
 def _affordable(sentences: dict[tuple[int, int], Sentence], logits: Array) -> set[Sentence]:
     """As many as the encoder may read, those first whose n-grams are most like a rumor's."""
+    if sum(map(len, sentences.values())) + PIECES_PER_CALL * len(sentences) <= MAX_ENCODED_PIECES:
+        return set(sentences.values())
     suspicion = {
         sentence: float(logits[start:end].sum()) / (end - start + SILENT_PIECES)
         for sentence, (start, end) in {value: key for key, value in sentences.items()}.items()

@@ -11,6 +11,9 @@ from rumorwatch_workers.domain.text import content, places_in
 from rumorwatch_workers.inference.classifier.words import Word
 from rumorwatch_workers.inference.runtimes.sessions import small_graph
 
+Piece = tuple[str, int, int, int]
+"""The fields of a Word."""
+
 
 class Pieces:
     def __init__(self, path: Path) -> None:
@@ -25,11 +28,18 @@ class Pieces:
     def split(self, text: str) -> Iterator[Word]:
         folded = content(text)
         places = places_in(text, folded)
-        pieces = self._tokenizer.encode(folded, add_special_tokens=False)
-        for id_, piece, (start, end) in zip(pieces.ids, pieces.tokens, pieces.offsets, strict=True):
-            start = end - len(folded[start:end].lstrip())
-            if start < end and piece != "▁":  # That one only says that a word begins.
-                yield Word(piece, places[start], places[end - 1] + 1, id_)
+        for piece, start, end, id_ in self.split_plain(folded):
+            yield Word(piece, places[start], places[end - 1] + 1, id_)
+
+    def split_plain(self, plain: str) -> list[Piece]:
+        """Of a text that `content` gave. It makes plain tuples, since every post comes by here."""
+        found = self._tokenizer.encode(plain, add_special_tokens=False)
+        return [
+            (piece, start, end, id_)
+            for id_, piece, (left, end) in zip(found.ids, found.tokens, found.offsets, strict=True)
+            if piece != "▁"  # That one only says that a word begins.
+            and (start := end - len(plain[left:end].lstrip())) < end
+        ]
 
 
 def by_kind(ids: Sequence[int], kinds: Sequence[int]) -> list[tuple[int, ...]]:

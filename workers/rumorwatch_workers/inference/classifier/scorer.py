@@ -117,13 +117,14 @@ def open_bundle(folder: Path) -> GraphModel | PassageModel:
 def _image_notes(evidence: Evidence, encoder: str | None) -> list[str]:
     notes = []
     for place, image in enumerate(evidence.images):
+        name = evidence.name_of(place)
         if isinstance(image, str):
-            notes.append(f"image {place} is left out: {image}")
+            notes.append(f"{name} is left out: {image}")
             continue
         if image.models.ocr is None:
-            notes.append(f"image {place} was not read: the OCR model is missing")
+            notes.append(f"{name} was not read: the OCR model is missing")
         if encoder and image.models.encoder is None:
-            notes.append(f"image {place} has no features: the encoder is missing")
+            notes.append(f"{name} has no features: the encoder is missing")
         elif encoder and image.models.encoder != encoder:
-            notes.append(f"image {place} has features of {image.models.encoder}, not {encoder}")
+            notes.append(f"{name} has features of {image.models.encoder}, not {encoder}")
     return notes

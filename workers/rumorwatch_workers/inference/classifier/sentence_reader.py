@@ -9,6 +9,7 @@ from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.image_analysis import Line
 from rumorwatch_workers.domain.limits import MAX_TEXT_CHARACTERS
 from rumorwatch_workers.inference.classifier.language import is_passage, language_of
+from rumorwatch_workers.inference.classifier.pieces import Pieces
 from rumorwatch_workers.inference.classifier.sentences import sentences_of
 from rumorwatch_workers.inference.classifier.tokenization import (
     IN_IMAGE,
@@ -19,14 +20,13 @@ from rumorwatch_workers.inference.classifier.tokenization import (
     Tokens,
     tokenize_comments,
 )
-from rumorwatch_workers.inference.classifier.words import Lexicon
 
 Readable = tuple[str | None, list[Tokens]]
 """A text's language, and those of its sentences that the model can read."""
 
 
 def read_sentences(
-    evidence: Evidence, lexicon: Lexicon, languages: tuple[str, ...]
+    evidence: Evidence, lexicon: Pieces, languages: tuple[str, ...]
 ) -> TokenizedPost:
     """The message and each image are read by themselves, so none can hide another."""
     is_short = len(evidence.text) <= REMEMBERED_CHARACTERS
@@ -66,10 +66,10 @@ def _unwrapped(lines: Sequence[Line]) -> list[str]:
     return [line.text + " " * line.text[-1:].isascii() for line in lines]
 
 
-def _readable(text: str, lexicon: Lexicon, languages: tuple[str, ...]) -> Readable:
+def _readable(text: str, lexicon: Pieces, languages: tuple[str, ...]) -> Readable:
     """A text in another language is read too if it has a passage in one of these."""
     language = language_of(text)
-    sentences = [Tokens.of(words) for words in sentences_of(text, lexicon)] if language else []
+    sentences = list(sentences_of(text, lexicon)) if language else []
     if language in languages:
         return language, sentences
     texts = [text[sentence.bounds[0] : sentence.bounds[-1]] for sentence in sentences]

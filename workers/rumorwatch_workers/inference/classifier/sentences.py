@@ -5,11 +5,14 @@ before or after a claim, the claim's sentences are encoded as they would be alon
 """
 
 import re
+from array import array
 from collections.abc import Iterator
 from itertools import pairwise
 
 from rumorwatch_workers.domain.text import content, places_in
-from rumorwatch_workers.inference.classifier.words import UNKNOWN, Lexicon, Word
+from rumorwatch_workers.inference.classifier.pieces import Piece, Pieces
+from rumorwatch_workers.inference.classifier.tokenization import Tokens
+from rumorwatch_workers.inference.classifier.words import UNKNOWN
 
 MAX_SENTENCE_PIECES = 96
 # A gap between two shorter runs of text is spacing, as in "自 来 水", and ends no sentence.
@@ -22,19 +25,19 @@ _GAP = re.compile(r"\s{3,}|\s*\n\s*|(?<=[\u3400-\u9fff])\s+|\s+(?=[\u3400-\u9fff
 _PAUSES = frozenset(",、:")
 
 
-def sentences_of(text: str, lexicon: Lexicon) -> Iterator[list[Word]]:
+def sentences_of(text: str, lexicon: Pieces) -> Iterator[Tokens]:
     """The pieces of each sentence, with their places in the text as it was sent."""
     plain = content(text)
     places = places_in(text, plain)
     plain = _UNREAD.sub(" ", plain)
-    for start, end in _bounds(plain):
-        words = [
-            Word(word.text, places[start + word.start], places[start + word.end - 1] + 1, word.id)
-            for word in lexicon.split(plain[start:end])
-            if word.id != UNKNOWN
-        ]
-        if any(character.isalnum() for word in words for character in word.text):
-            yield from _shortened(words)
+    for offset, limit in _bounds(plain):
+        known = [p for p in lexicon.split_plain(plain[offset:limit]) if p[-1] != UNKNOWN]
+        if any(character.isalnum() for piece in known for character in piece[0]):
+            for pieces in _shortened(known):
+                bounds = array("I")
+                for _, start, end, _ in pieces:
+                    bounds.extend((places[offset + start], places[offset + end - 1] + 1))
+                yield Tokens(tuple([piece[-1] for piece in pieces]), bounds)
 
 
 def _bounds(plain: str) -> Iterator[tuple[int, int]]:
@@ -50,13 +53,13 @@ def _bounds(plain: str) -> Iterator[tuple[int, int]]:
         yield from pairwise([start, *kept, end])
 
 
-def _shortened(words: list[Word]) -> Iterator[list[Word]]:
+def _shortened(words: list[Piece]) -> Iterator[list[Piece]]:
     """A sentence that is too long is cut after a comma in its second half, if it has one."""
     start = 0
     while len(words) - start > MAX_SENTENCE_PIECES:
         limit = start + MAX_SENTENCE_PIECES
         second_half = range(limit, limit - MAX_SENTENCE_PIECES // 2, -1)
-        end = next((at for at in second_half if words[at - 1].text in _PAUSES), limit)
+        end = next((at for at in second_half if words[at - 1][0] in _PAUSES), limit)
         yield words[start:end]
         start = end
     yield words[start:]

@@ -29,8 +29,9 @@ class PieceLogits:
 
     def __init__(self, logits: Array, is_chinese: Array, scales: Array) -> None:
         self.logits, self._scales = logits, scales
-        self._sums = np.append(0, np.cumsum(logits, dtype=np.float64))
-        self._chinese = np.append(0, np.cumsum(is_chinese))
+        self._sums, self._chinese = np.zeros((2, len(logits) + 1))
+        np.cumsum(logits, dtype=np.float64, out=self._sums[1:])
+        np.cumsum(is_chinese, out=self._chinese[1:])
 
     def span(self, start: int, end: int) -> Span:
         return Span(float(self._logits_of(np.array(start), np.array(end))), start, end)
@@ -43,13 +44,13 @@ class PieceLogits:
             starts = np.arange(first, min(first + _STARTS_AT_A_TIME, count))[:, None]
             ends = np.minimum(starts + lengths, count)
             logits = self._logits_of(starts, ends)
-            row, column = np.unravel_index(logits.argmax(), logits.shape)
-            best.append(self.span(int(starts[row, 0]), int(ends[row, column])))
+            row, column = divmod(int(logits.argmax()), len(lengths))
+            best.append(Span(float(logits[row, column]), first + row, int(ends[row, column])))
         return max(best)
 
     def _logits_of(self, starts: Array, ends: Array) -> Array:
         counts = ends - starts
         means = (self._sums[ends] - self._sums[starts]) / (counts + SILENT_PIECES)
         is_chinese = 2 * (self._chinese[ends] - self._chinese[starts]) >= counts
-        latin, chinese = (slope * means + intercept for slope, intercept in self._scales)
+        latin, chinese = (slope * means + intercept for slope, intercept in self._scales.tolist())
         return np.asarray(np.minimum(np.where(is_chinese, chinese, latin), MAX_PER_PIECE * counts))
