@@ -74,7 +74,9 @@ class JudgeNetwork(nn.Module):
         is_first = (batch.positions == FIRST_POSITION) & (owners >= 0)
         firsts = last[is_first][owners[is_first].argsort()]
         posts = states[batch.in_post][owners[batch.in_post].argsort(stable=True)]
-        return [*map(Reading, firsts, posts.split(owners[batch.in_post].bincount().tolist()))]
+        return [
+            *map(Reading, firsts, torch.split(posts, owners[batch.in_post].bincount().tolist()))
+        ]
 
     def _read(
         self, embeddings: Tensor, positions: Tensor | None, mask: Tensor | None
@@ -168,7 +170,7 @@ def _packed(examples: Sequence[Array]) -> Packed:
     rows: list[list[int]] = [[] for _ in range(max(1, total // max(ROW, *map(len, examples))))]
     filled = np.zeros(len(rows), int)
     for number in sorted(range(len(examples)), key=lambda number: -len(examples[number])):
-        row = filled.argmin()
+        row = int(filled.argmin())
         rows[row].append(number)
         filled[row] += len(examples[number])
     packed = np.zeros((len(Packed._fields), len(rows), filled.max()), np.int64)

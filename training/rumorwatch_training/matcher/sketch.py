@@ -71,17 +71,17 @@ def write_sketch(model: ClaimModel, pairs: Sequence[Pair], out: Path) -> None:
 
     network = SketchNetwork(model.encoder)
     layers = [weight for name, weight in network.named_parameters() if name != "log_weights"]
-    optimizer = torch.optim.AdamW(
-        [{"params": layers}, {"params": [network.log_weights], "weight_decay": 0}], fused=True
-    )
-    steps = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(pieces)).split(BATCH)]
+    optimizer = torch.optim.AdamW(layers, fused=True)
+    optimizer.add_param_group({"params": [network.log_weights], "weight_decay": 0})
+    orders = (torch.randperm(len(pieces)) for _ in range(EPOCHS))
+    steps = [batch for order in orders for batch in torch.split(order, BATCH)]
     rates = [LEARNING_RATE, PIECE_LEARNING_RATE]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rates, len(steps), pct_start=0.1)
     for batch in track(steps, "Training the sketch"):
         cosines = network([pieces[at] for at in batch.tolist()]) @ targets[batch].T
         contrast = functional.cross_entropy(cosines / TEMPERATURE, torch.arange(len(batch)))
         optimizer.zero_grad()
-        (CONTRAST * contrast - cosines.diag().mean()).backward()  # type: ignore[no-untyped-call]
+        (CONTRAST * contrast - cosines.diag().mean()).backward()
         optimizer.step()
         schedule.step()
     log.info(

@@ -56,7 +56,7 @@ class Judge:
 
 def joined_pieces(post: Array, claim: Array | None) -> Array:
     """The claim takes the place that the query had in pretraining."""
-    query = [] if claim is None else claim[:CLAIM_PIECES]
+    query = post[:0] if claim is None else claim[:CLAIM_PIECES]
     return np.hstack([FIRST, query, LAST, LAST, post, LAST]).astype(np.uint16)
 
 
