@@ -56,7 +56,7 @@ def test_another_subject_place_number_or_event_tells_no_claim(text):
 )
 def test_the_opposite_of_a_claim_denies_it_and_a_retelling_spreads_it(text, claim, stance):
     model = shipped_model()
-    assert model.stance([text], model.words(claim)).label() == stance
+    assert getattr(model.stance([text], model.words(claim)), stance) > 0.5
 
 
 def test_a_denial_at_the_end_of_a_long_post_is_read():

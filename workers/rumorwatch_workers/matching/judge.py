@@ -12,7 +12,8 @@ from rumorwatch_workers.matching.piece_table import FIRST, LAST, PieceTable, gzi
 
 GRAPH, PIECES = "judge.onnx.gz", "judge-pieces.safetensors.gz"
 CLAIM_PIECES = 72
-SURELY_SPREADS = 0.9
+# Lower, more than 2% of denials in unfamiliar words would keep a high score's alert.
+SURELY_SPREADS = 0.99
 
 
 class Stance(NamedTuple):
