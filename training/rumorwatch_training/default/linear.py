@@ -48,7 +48,7 @@ def rarity_in(documents: Sequence[Array]) -> Array:
     """The inverse document frequency of each bucket."""
     rarity = np.log((1 + len(documents)) / (1 + documents_with(documents))) + 1
     rarity[0] = 0
-    return rarity.astype(np.float16)
+    return np.asarray(rarity, np.float16)
 
 
 def sparse_rows(buckets: Sequence[Array], values: Sequence[Array]) -> sparse.csr_array:

@@ -95,7 +95,7 @@ def continue_from(
     model = open_bundle(start)
     if not isinstance(model, PassageModel):
         raise SetupError(
-            f"{start} was not made by this release's `train default`; start from `shipped`"
+            f"{start} was not made by `train default` of 0.3.0 or later; start from `shipped`"
         )
     held = [item for item in posts if item.part == "test"]
     labelled = distinct(apart_from([item for item in posts if item.part != "test"], held))
