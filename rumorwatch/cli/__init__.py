@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import os
 import signal
 import sys
 from typing import Annotated
@@ -71,6 +72,8 @@ def _tune_interpreter() -> None:
 
 
 def main() -> None:
+    # NumPy's matrices here are small, and its idle threads would spin against the other work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     start_logging()
     _tune_interpreter()
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

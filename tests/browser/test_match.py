@@ -10,7 +10,7 @@ CLAIMS = {"sun": "Sunscreen causes skin cancer.", "fund": "医保个人账户余
 def test_post_page_shows_the_matching_passage_and_the_nearest_entries(application, sign_in):
     entries = [BankEntry.of(Evidence(*claim), False, None, None) for claim in CLAIMS.items()]
     application.bank.add("ana", entries)
-    told = "Off to the beach. <b>Sunscreen causes skin cancer</b>, they say. That is a hoax."
+    told = "Off to the beach. <b>Sunscreen causes skin cancer</b>, they say. That is not true."
     posts = {"id": "told", "text": told}, {"id": "near", "text": "Smoking causes skin cancer"}
     application.ingest.take_events(events(*posts))
     page = sign_in("ana")

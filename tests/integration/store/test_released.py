@@ -17,11 +17,15 @@ from rumorwatch_workers.moderation.rulings import RulingRequest
 from rumorwatch_workers.store import feed, queue, verdicts
 from rumorwatch_workers.store.database import Database
 from tests.command import rumorwatch
-from tests.samples import ENGLISH, ORDINARY, OTHER_RUMOR, RUMOR, events, json_lines
+from tests.samples import ENGLISH, ORDINARY, RUMOR, events, json_lines
 from tests.signals import queued, send
 from tests.stories import BANK_RUN, story_of, tell
 
 RELEASED = PROJECT / "tests" / "released"
+BANKED = (
+    "最新消息：一百多个外地人已进入云栖县专门偷小孩挖器官，已丢失二十多个孩子！"
+    "家长们一定要看好孩子，请扩散！"
+)
 
 
 def test_bundle_of_format_1_scores_as_it_did():
@@ -121,7 +125,7 @@ def test_store_of_revision_011_goes_on(upgraded):
     again, repeated, allowed, watched = sent = send(
         upgraded,
         {"id": "1", "text": RUMOR},
-        {"id": "2", "text": OTHER_RUMOR},
+        {"id": "2", "text": BANKED},
         {"id": "3", "text": ENGLISH},
         {"id": "4", "text": "Has anyone tried that miracle tea?"},
     )
@@ -156,7 +160,7 @@ def test_store_of_revision_002_keeps_its_verdicts_bank_rulings_and_accounts(
         application = Application(Settings(), database, scorer)
         assert application.accounts.has_password("ana", "correct horse battery")
         assert application.accounts.has_password("Ana", "another long password")
-        sent = events({"id": "1", "text": OTHER_RUMOR}, {"id": "2", "text": ENGLISH})
+        sent = events({"id": "1", "text": BANKED}, {"id": "2", "text": ENGLISH})
         repeated, allowed = application.ingest.take_events(sent)
         assert (repeated.match.id, repeated.decision) == ("known", "alert")
         assert allowed.allowed == "true-notice"

@@ -111,6 +111,11 @@ def test_comments_that_cry_rumor_still_raise_a_score(scorer):
     assert doubted.score > alone.score
 
 
+@pytest.mark.parametrize("comment", ["真的吗", "真的假的", "谣言，求辟谣"])
+def test_one_doubting_comment_does_not_flag_an_ordinary_post(scorer, comment):
+    assert rank(scorer, ORDINARY, comments=[comment]) == RANKS.index("pass")
+
+
 @pytest.mark.parametrize(
     "text", [SPANISH * 3 + "Gracias. Hola.", JAPANESE + "東京都知事の話です。"]
 )

@@ -44,9 +44,9 @@ class Encoder:
 
     def similarities(self, pieces: Array, others: Array) -> Array:
         """The cosine of each pair of pieces, out of context. Synonyms and translations are near."""
-        rows = self.table.rows
-        products = rows[pieces].astype(np.float32) @ rows[others].astype(np.float32).T
-        return np.asarray(products / self._norms[pieces, None] / self._norms[others])
+        rows, (distinct, places) = self.table.rows, np.unique(pieces, return_inverse=True)
+        products = rows[distinct].astype(np.float32) @ rows[others].astype(np.float32).T
+        return np.asarray(products / self._norms[distinct, None] / self._norms[others])[places]
 
     @cached_property
     def _graph(self) -> InferenceSession:

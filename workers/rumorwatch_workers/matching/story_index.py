@@ -17,10 +17,12 @@ from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.representation import Representation
 
 ANCHORS = 24
+# Two stories are compared by so many of their first anchors.
+MERGE_ANCHORS = 8
 CANDIDATES = 6
 COMPARED_STORIES = 3
 # Log-odds of telling the same claim: for the nearest anchor, and on average over a story's anchors.
-NEAREST_ODDS, JOINING_ODDS, MERGING_ODDS = -0.5, -2.5, -1.75
+NEAREST_ODDS, JOINING_ODDS, MERGING_ODDS = -0.5, -3.0, -2.25
 # The average of a few anchors says little. So the nearest must be surer, and tell the wording too.
 FEW_ANCHORS, YOUNG_ODDS, REVERSE_ODDS = 3, 0.25, -3.0
 # Less like any anchor than this, a wording is not worth the pair model's time.
@@ -30,6 +32,13 @@ FRESH_ANCHORS = 500
 
 # The anchors of a story that is being retold are read for post after post.
 _decoded = lru_cache(2000)(Representation.from_bytes)
+
+
+@lru_cache(2000)
+def _mean_odds(anchors: tuple[bytes, ...], others: tuple[bytes, ...]) -> float:
+    """Remembered, since post after post may tell the same two stories."""
+    claims = [*map(_decoded, others)]
+    return float(np.mean([shipped_model().same_claim(_decoded(one), claims) for one in anchors]))
 
 
 class StoryIndex:
@@ -101,8 +110,9 @@ class StoryIndex:
     def are_one(self, story: int, other: int) -> bool:
         """Whether their anchors, on average, tell one claim."""
         fewer, more = sorted((story, other), key=self.anchor_count)
-        odds = [self._odds(anchor, more) for anchor in self._wordings(fewer)]
-        return bool(np.mean(odds) >= MERGING_ODDS)
+        samples = (self._anchors[id_][:MERGE_ANCHORS] for id_ in (fewer, more))
+        stored = (tuple(self._stored[cluster] for cluster in sample) for sample in samples)
+        return _mean_odds(*stored) >= MERGING_ODDS
 
     def _suits(self, wording: Representation, story: int, odds: Array) -> bool:
         if odds.max() < NEAREST_ODDS or odds.mean() < JOINING_ODDS:
@@ -131,9 +141,6 @@ class StoryIndex:
 
     def _wordings(self, story: int) -> list[Representation]:
         return [_decoded(self._stored[id_]) for id_ in self._anchors[story]]
-
-    def _odds(self, wording: Representation, story: int) -> Array:
-        return shipped_model().same_claim(wording, self._wordings(story))
 
     def _settle(self) -> None:
         rows = zip(self._clusters, self._settled.stored, strict=False)

@@ -35,6 +35,8 @@ from rumorwatch_workers.inference.classifier.tokenization import TokenizedPost
 MAX_ENCODED_PIECES, PIECES_PER_CALL = 5000, 8
 # So that a new comment or image does not encode its post again.
 REMEMBERED_SENTENCES = 30_000
+# So that one `Is this true?` under an ordinary post cannot flag it.
+MAX_PER_COMMENT = 2.5
 
 SKIMMED = "the text is very long: the sentences least like a rumor were scored by n-grams alone"
 
@@ -58,7 +60,8 @@ class PassageModel:
         (logits, trimmed), is_skimmed = self._piece_logits(reading)
         whole, passage = self._spans(reading, logits, trimmed)
         comments, cells = self._comment_logits(reading), self._cell_logits(regions)
-        thread, picture = comments.sum(), max([0.0, *(float(image.mean()) for image in cells)])
+        thread = min(comments.sum(), MAX_PER_COMMENT * len(comments))
+        picture = max([0.0, *(float(image.mean()) for image in cells)])
         logit, span = combined(whole, passage, float(thread + picture), review)
 
         # Weights go to what argues for the outcome, whichever that is.
