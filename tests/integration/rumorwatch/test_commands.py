@@ -24,7 +24,7 @@ from tests.samples import (
     write_records,
 )
 
-CLAIM = "紧急通知！吃了打针西瓜已有十八人中毒死亡，医院封锁消息，为了孩子请转发！"
+CLAIM = "震惊！打针西瓜含有剧毒，吃了致癌，已有十八人中毒死亡，央视都曝光了！快转！"
 
 
 def test_score_names_bad_lines_and_does_the_rest(tmp_path):

@@ -38,7 +38,7 @@ from rumorwatch_workers.inference.classifier.tables import Tables
 from rumorwatch_workers.moderation.labels import FEED_SAMPLE
 from rumorwatch_workers.readers.files import Reader
 
-PENALTY = 0.12
+PENALTY = 0.5
 # A post that nobody saw may be a rumor, so it counts as this much of a ruling.
 UNSEEN_WEIGHT = 0.2
 # However little the old logit explains among the flagged, it keeps this much of its say.
@@ -48,6 +48,8 @@ ANCHORED_SHARE = 0.1
 MIN_ANCHORS = 30
 # But those may be rumors that have just been learned, so a usual post's logit drops at most this.
 MAX_DROP = 0.5
+# Passages are compared below the very top, for the same reason.
+DRIFT_QUANTILES = (0.7, 0.8, 0.9)
 MIN_OF_EACH_LABEL = 3
 
 RUMOR, ORDINARY, UNSEEN, WRITTEN = range(4)
@@ -115,8 +117,27 @@ def continue_from(
     changes = {"name": model.card.method, "data": dict(data), "metrics": {}}
     card = model.card.model_copy(update=changes | {"format_version": FORMAT_VERSION})
     with writing_bundle(card, out) as folder:
-        write_files(learned(model.tables, lessons), start, folder)
+        tables = learned(model.tables, lessons)
+        write_files(tables, start, folder)
+        anchors = [*evidence[len(labelled) :], *(Evidence("", text) for text in written_ordinary())]
+        scales = tables["scales"].copy()
+        scales[:, 1] -= _passage_drift(model, PassageModel(folder, card), anchors)
+        write_files(tables | {"scales": scales}, start, folder)
     return card
+
+
+def _passage_drift(old: PassageModel, new: PassageModel, anchors: Sequence[Evidence]) -> Array:
+    """For each script, how far the best passages of ordinary posts have risen.
+
+    New weights add noise, and a long post's best passage collects it though its whole does not.
+    """
+    readings = [reading for reading in map(old.read, anchors) if reading.sentence_starts]
+    logits = np.array([[model.best_logit(reading) for reading in readings] for model in (old, new)])
+    scripts, drift = np.array([reading.language == "zh" for reading in readings]), np.zeros(2)
+    for script in np.unique(scripts):
+        before, after = np.quantile(logits[:, scripts == script], DRIFT_QUANTILES, axis=1).mean(0)
+        drift[int(script)] = max(0, after - before)
+    return drift
 
 
 def lessons_of(model: PassageModel, evidence: Sequence[Evidence], roles: Sequence[int]) -> Lessons:

@@ -77,6 +77,11 @@ class PassageModel:
             notes=(SKIMMED,) * is_skimmed,
         )
 
+    def best_logit(self, reading: TokenizedPost) -> float:
+        """Of the post's best passage."""
+        (logits, trimmed), _ = self._piece_logits(reading)
+        return self._spans(reading, logits, trimmed)[1].logit
+
     def _spans(self, reading: TokenizedPost, logits: Array, trimmed: Array) -> tuple[Span, Span]:
         """The whole message, or without one the text in the images; and the best passage of all."""
         pieces = piece_logits(reading.ids, logits, self.tables)
