@@ -123,3 +123,6 @@ def read_file(folder, content, **options):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     reader = Reader(ReadOptions(**options), Rejections(faults.append))
     return list(reader.events([path])), faults
+
+
+NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())

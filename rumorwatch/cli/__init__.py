@@ -1,7 +1,5 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
-import ctypes
-import gc
 import logging
 import os
 import signal
@@ -28,8 +26,7 @@ from rumorwatch_workers.domain.errors import (
     SetupError,
     UnknownFileError,
 )
-
-M_MMAP_THRESHOLD = -3
+from rumorwatch_workers.environment.interpreter import tune_interpreter
 
 app = typer.Typer(
     help="Streaming rumor moderation for posts, their images and their comments.",
@@ -61,21 +58,11 @@ def _options(
     pass
 
 
-def _tune_interpreter() -> None:
-    # A batch makes a million small objects and few cycles. Python would look after every 700.
-    gc.set_threshold(100_000)
-    # A batch of text wants the interpreter back after each query and each network, and by default
-    # would wait 5 ms every time for a thread that is tracing or spelling an image's lines.
-    sys.setswitchinterval(0.0003)
-    if sys.platform == "linux":  # Or each thread's heap keeps the largest image that it has held.
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**21)
-
-
 def main() -> None:
     # NumPy's matrices here are small, and its idle threads would spin against the other work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     start_logging()
-    _tune_interpreter()
+    tune_interpreter()
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Leave through every `finally`, so that the last command out stops the private Postgres.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -3,7 +3,6 @@
 Half of a text post's time is Python's own, so threads would keep a backfill on one core.
 """
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from rumorwatch_workers.application import Application
 from rumorwatch_workers.domain.events import Event, Post
+from rumorwatch_workers.environment.interpreter import tune_interpreter
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.inference.classifier.scorer import Scorer
 from rumorwatch_workers.inference.runtimes.threads import CORES, use_text_threads
@@ -36,9 +36,7 @@ class HistoryPool:
 
     def __init__(self, settings: Settings, dsn: str) -> None:
         context = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
-        self._processes = ProcessPoolExecutor(
-            PROCESSES, context, _start, (settings, dsn, gc.get_threshold()[0])
-        )
+        self._processes = ProcessPoolExecutor(PROCESSES, context, _start, (settings, dsn))
 
     def submit(self, events: list[Event], may_alert: bool, source: str) -> Future[Taken]:
         """Events without images. This and its result raise BrokenProcessPool once one has died."""
@@ -53,11 +51,11 @@ _application: Application
 """In a process of the pool."""
 
 
-def _start(settings: Settings, dsn: str, gc_threshold: int) -> None:
+def _start(settings: Settings, dsn: str) -> None:
     global _application
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent says when to stop.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(gc_threshold)
+    tune_interpreter()
     use_text_threads(CORES // PROCESSES)
     _application = Application(settings, Database(dsn), Scorer(settings.model))
 

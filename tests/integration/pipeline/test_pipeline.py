@@ -18,11 +18,11 @@ from tests.integration.pipeline.traces import explanations_of
 from tests.samples import (
     ENGLISH,
     IMAGES,
+    NOTICE,
     ORDINARY,
     OTHER_RUMOR,
     RUMOR,
     UNCOVERED,
-    data_uri,
     demo_records,
     events,
     finish_images,
@@ -30,7 +30,6 @@ from tests.samples import (
     without_revision,
 )
 
-NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
 SENT_AT = datetime(2026, 6, 1, tzinfo=UTC)
 TABLES = (
     "posts comments post_images image_analyses image_parts verdicts attention_maps outbox "

@@ -14,11 +14,10 @@ from rumorwatch_workers.pipeline import ingest
 from tests.integration.pipeline.traces import HOOK, tables_with
 from tests.samples import (
     ENGLISH,
-    IMAGES,
+    NOTICE,
     ORDINARY,
     OTHER_RUMOR,
     RUMOR,
-    data_uri,
     edit,
     events,
     finish_images,
@@ -26,7 +25,6 @@ from tests.samples import (
     without_revision,
 )
 
-NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
 REPOST = {"id": "r", "text": "转发微博", "repost_of": "p"}
 PARTS = {
     "title": RUMOR,

@@ -8,9 +8,15 @@ import pytest
 from rumorwatch_workers.moderation.rulings import RulingRequest
 from rumorwatch_workers.store import verdicts
 from tests.integration.pipeline.traces import explanations_of, tables_with
-from tests.samples import ENGLISH, IMAGES, ORDINARY, RUMOR, data_uri, edit, events, finish_images
-
-NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
+from tests.samples import (
+    ENGLISH,
+    NOTICE,
+    ORDINARY,
+    RUMOR,
+    edit,
+    events,
+    finish_images,
+)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from ops.servers import eventually, free_port
+from ops.servers import eventually
 from rumorwatch.web.probes import liveness, readiness
 from rumorwatch_streams import health, retry
 from rumorwatch_streams.intake import poison
@@ -22,14 +22,15 @@ from rumorwatch_streams.outbox.relay import Relay
 from rumorwatch_workers.domain.errors import BadImageError, ServiceDownError, SetupError
 from rumorwatch_workers.domain.topics import Topic
 from rumorwatch_workers.environment.settings import Settings
-from rumorwatch_workers.inference.images.analysers import LocalAnalyser, TritonAnalyser
+from rumorwatch_workers.inference.images.analysers import LocalAnalyser
+from rumorwatch_workers.inference.images.crash_guard import CrashGuard
 from rumorwatch_workers.pipeline.alerts import Alerter
 from rumorwatch_workers.pipeline.images import LiveImages
 from rumorwatch_workers.pipeline.ingest import Ingest
 from tests.command import rumorwatch
 from tests.integration.pipeline.traces import HOOK, tables_with
 from tests.samples import (
-    IMAGES,
+    NOTICE,
     ORDINARY,
     RUMOR,
     data_uri,
@@ -40,8 +41,6 @@ from tests.samples import (
     json_lines,
     stored,
 )
-
-NOTICE = data_uri((IMAGES / "notice-quake.webp").read_bytes())
 
 
 class Death(BaseException):
@@ -194,18 +193,16 @@ def test_image_that_kills_the_process_is_given_up_with_a_note(application, monke
 async def test_image_that_fails_triton_is_told_from_a_broken_recognizer(
     is_up, image_models, anyio_backend
 ):
-    async def infer(encoded, *_):
-        if encoded == b"image" or (not is_up and encoded and image_models.lines_in(encoded)):
+    async def analyse(encoded, *_):
+        if encoded == b"image" or (not is_up and image_models.lines_in(encoded)):
             raise ServiceDownError("failed")
 
-    analyser = TritonAnalyser(Settings(triton=f"127.0.0.1:{free_port()}"), None)
-    analyser._infer = infer
+    analyser = CrashGuard(SimpleNamespace(analyse=analyse))
     for _ in range(3):
         with pytest.raises(ServiceDownError):
             await analyser.analyse(b"image")
     with pytest.raises(BadImageError if is_up else ServiceDownError):
         await analyser.analyse(b"image")
-    await analyser.close()
 
 
 def test_failure_from_an_outage_is_not_given_to_the_try_after_it(application, monkeypatch):

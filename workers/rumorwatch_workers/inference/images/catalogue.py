@@ -82,5 +82,5 @@ def load_image_models(settings: Settings, encoder: str | None) -> ImageModels:
     engine = find_ocr(settings.ocr)
     loaded = load_encoder(encoder, settings) if encoder else None
     names = ModelNames(ocr=engine.name if engine else None, encoder=encoder if loaded else None)
-    log.info("Image models: %s, in this process", names)
+    log.info("Image models: %s, on this machine", names)
     return ImageModels(names, (engine.locator(), engine.recognizer()) if engine else None, loaded)

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import openvino
 
 from rumorwatch_workers.domain.arrays import Array
-from rumorwatch_workers.inference.runtimes.threads import CORES, image_threads
+from rumorwatch_workers.inference.runtimes.threads import CORES
 
 # Its first call builds a table, and two threads that make that call together can deadlock.
 openvino.Type.f32.to_dtype()
@@ -14,7 +15,7 @@ openvino.Type.f32.to_dtype()
 _CORE = openvino.Core()
 _OPTIONS = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
 # Shared by all networks, so that the memory for their working tensors grows with cores alone.
-_RUNNERS = image_threads(CORES, "network")
+_RUNNERS = ThreadPoolExecutor(CORES, "network")
 
 
 class CpuNetwork:
@@ -26,8 +27,7 @@ class CpuNetwork:
         if model.input().partial_shape[2].is_dynamic:
             # A page's size seldom comes twice, and kernels kept for each would fill a gigabyte.
             options["CPU_RUNTIME_CACHE_CAPACITY"] = 0
-        # On a runner, so that the threads which OpenVINO starts inherit its low priority.
-        self._compiled = _RUNNERS.submit(_CORE.compile_model, model, "CPU", options).result()
+        self._compiled = _CORE.compile_model(model, "CPU", options)
 
     def __call__(self, inputs: Sequence[Array]) -> list[list[Array]]:
         return list(_RUNNERS.map(self._run, inputs))

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 IMAGE_NICENESS = 10
+# One more than the cores, so that one can be decoded while the others are in a network.
+IMAGES_AT_A_TIME = CORES + 1
 
 text_comes_first = threading.Event()
 """Set before the image models load, by a process in which first verdicts are waited for."""
