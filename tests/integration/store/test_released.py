@@ -26,6 +26,10 @@ BANKED = (
     "最新消息：一百多个外地人已进入云栖县专门偷小孩挖器官，已丢失二十多个孩子！"
     "家长们一定要看好孩子，请扩散！"
 )
+QUEUED = {
+    "011": ["bank0", "repeat", "tea", "bridge", "dinner"],
+    "012": ["repeat", "tea", "bank2", "dinner"],
+}
 
 
 def test_bundle_of_format_1_scores_as_it_did():
@@ -42,8 +46,15 @@ def test_bundle_of_format_2_scores_as_it_did(tmp_path):
     assert (rumor.score, ordinary.score) == pytest.approx((0.984, 0.0148), abs=0.002)
 
 
-def test_bundle_of_format_3_scores_as_it_did(tmp_path):
-    shutil.unpack_archive(RELEASED / "bundle-3.zip", tmp_path)
+@pytest.mark.parametrize(
+    ("version", "expected", "decisions"),
+    [
+        (3, [0.9613, 0.0714, 0.9677, 0.4618], "alert pass alert pass"),
+        (4, [0.8562, 0.2946, 0.8611, 0.8357], "alert pass alert alert"),
+    ],
+)
+def test_bundle_that_reads_passages_scores_as_it_did(version, expected, decisions, tmp_path):
+    shutil.unpack_archive(RELEASED / f"bundle-{version}.zip", tmp_path)
     rumor, ordinary = "今天我们看到震惊剧毒内幕这个时候", "今天我们看到晴天散步这个时候"
     comment = Comment(id="c", post_id="p", text="快转剧毒")
     scored = Scorer(tmp_path).score_all(
@@ -54,9 +65,8 @@ def test_bundle_of_format_3_scores_as_it_did(tmp_path):
             Evidence.gather("p", ordinary, [], [comment]),
         ]
     )
-    expected = [0.9613, 0.0714, 0.9677, 0.4618]
     assert [verdict.score for verdict in scored] == pytest.approx(expected, abs=0.005)
-    assert [verdict.decision for verdict in scored] == ["alert", "pass", "alert", "pass"]
+    assert [verdict.decision for verdict in scored] == decisions.split()
     assert max(scored[0].explanation.words, key=lambda word: word.weight).text == "剧毒"
 
 
@@ -84,19 +94,24 @@ def assert_as_exported(database, revision):
     assert holds(kept, exported), kept
 
 
+@pytest.fixture(params=["011", "012"])
+def revision(request):
+    """Both stores came from the same steps."""
+    return request.param
+
+
 @pytest.fixture
-def upgraded(database_url, scorer, monkeypatch):
-    """An application on a store of revision 011."""
+def upgraded(revision, database_url, scorer, monkeypatch):
     with closing(Database(database_url)) as database:
-        load_store(database, "011", monkeypatch)
+        load_store(database, revision, monkeypatch)
         database.migrate()
         yield Application(Settings(), database, scorer)
 
 
-def test_store_of_revision_011_shows_all_that_it_did(upgraded):
-    assert_as_exported(upgraded.database, "011")
+def test_store_shows_all_that_it_did(upgraded, revision):
+    assert_as_exported(upgraded.database, revision)
     assert upgraded.accounts.has_password("ana", "correct horse battery")
-    assert queued(upgraded) == ["bank0", "repeat", "tea", "bridge", "dinner"]
+    assert queued(upgraded) == QUEUED[revision]
     assert upgraded.user_reports.tally("dinner") == (2, [("spam", 2)])
     assert {entry.value for entry in upgraded.watchlist.listing()} == {"miracle tea", "office"}
     assert [row["id"] for row in upgraded.feed.comments("bank0", 0, 9)] == ["c1", "c2"]
@@ -118,14 +133,14 @@ def test_store_of_revision_011_shows_all_that_it_did(upgraded):
     assert "harbour closed" in upgraded.feed.excerpt("picture").lower()
 
 
-def test_store_of_revision_011_goes_on(upgraded):
+def test_store_goes_on(upgraded):
     def cluster_of(post_id):
         return upgraded.feed.post(post_id).details["cluster"]
 
     again, repeated, allowed, watched = sent = send(
         upgraded,
         {"id": "1", "text": RUMOR},
-        {"id": "2", "text": BANKED},
+        {"id": "2", "text": upgraded.feed.excerpt("repeat")},
         {"id": "3", "text": ENGLISH},
         {"id": "4", "text": "Has anyone tried that miracle tea?"},
     )
