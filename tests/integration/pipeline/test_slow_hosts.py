@@ -98,6 +98,12 @@ def test_healthy_image_does_not_wait_for_more_silent_hosts_than_there_are_slots(
         assert download_behind(silent, f"{host.url}/a") == (PICTURE, 0)
 
 
+def test_healthy_image_does_not_wait_for_a_host_that_trickles(monkeypatch):
+    monkeypatch.setattr(download, "DOWNLOADS", 1)
+    with image_host() as trickling, image_host() as host:
+        assert download_behind([f"{trickling.url}/slow"], f"{host.url}/a") == (PICTURE, 0)
+
+
 def test_healthy_name_does_not_wait_for_a_silent_name_server(monkeypatch):
     def look_up(name, *arguments, original=socket.getaddrinfo, **options):
         if name != "healthy.test":

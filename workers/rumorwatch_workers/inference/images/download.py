@@ -23,7 +23,8 @@ from rumorwatch_workers.domain.video_formats import HEAD_BYTES, container_of
 
 DOWNLOADS = 128
 """So many at a time, and as many again that have fallen silent."""
-SILENT_SECONDS = 1.0
+SILENT_SECONDS, SILENT_BYTES = 1.0, 2**15
+"""A download that gets less in so long is as good as silent."""
 NAME_LOOKUPS = 512
 IN_MEMORY_BYTES = 2**20
 VIDEO_PATIENCE = 3
@@ -145,9 +146,9 @@ class Downloader:
         If the slots for the silent are full, it hangs up and starts again when it has one.
         """
         await slot.enter_async_context(self._slots)
-        running, received = asyncio.create_task(download(file)), -1
+        running, received = asyncio.create_task(download(file)), -SILENT_BYTES
         try:
-            while not running.done() and received < (received := file.tell()):
+            while not running.done() and received + SILENT_BYTES <= (received := file.tell()):
                 await asyncio.wait([running], timeout=SILENT_SECONDS)
             if not running.done():
                 must_wait = self._silent_slots.locked() and running.cancel()
