@@ -16,6 +16,7 @@ from rumorwatch_workers.inference.classifier import passage_model, spans
 from rumorwatch_workers.inference.classifier.scorer import Scorer
 from rumorwatch_workers.inference.classifier.sentences import MAX_SENTENCE_PIECES, sentences_of
 from rumorwatch_workers.inference.classifier.spans import PieceLogits
+from rumorwatch_workers.inference.classifier.text_logits import MAX_ENCODED_PIECES
 from tests.samples import ENGLISH, FILLER, ORDINARY, OTHER_RUMOR, RUMOR
 
 SHORT_RUMOR = "紧急通知！自来水有毒，赶紧转发！"
@@ -134,7 +135,7 @@ def test_longest_text_is_encoded_only_in_part_and_its_claim_is_still_found(monke
     assert 0.98 * MAX_TEXT_CHARACTERS < len(text) <= MAX_TEXT_CHARACTERS
     verdict = scorer.score(Evidence("p", text))
     assert (verdict.decision, verdict.notes) == ("alert", [passage_model.SKIMMED])
-    assert len(encoded) <= passage_model.MAX_ENCODED_PIECES
+    assert len(encoded) <= MAX_ENCODED_PIECES
 
 
 @settings(max_examples=8, deadline=None)
@@ -145,6 +146,15 @@ def test_best_passage_is_the_best_of_all_runs(count, seed):
     runs = combinations(range(count + 1), 2)
     allowed = [(start, end) for start, end in runs if end - start <= spans.MAX_PASSAGE_PIECES]
     assert pieces.best_passage().logit == max(pieces.span(*run).logit for run in allowed)
+
+
+@given(st.integers(1, 96), st.integers(0, 999))
+def test_quick_test_never_misses_a_suspicious_passage(count, seed):
+    rng, scales = np.random.default_rng(seed), np.array([[1.5, 0.3], [1, -1]])
+    logits = rng.normal(rng.normal(0, 2), 4, count)
+    best = PieceLogits(logits, rng.random(count) < 0.5, scales).best_passage().logit
+    assert spans.may_exceed(logits, scales, best - 1e-6)
+    assert not spans.may_exceed(-abs(logits), scales, 0.4)
 
 
 @pytest.mark.parametrize(
@@ -169,3 +179,9 @@ def test_endless_sentence_is_cut_at_commas_and_loses_no_piece(scorer):
     assert max(len(ids) for ids, _ in sentences) <= MAX_SENTENCE_PIECES
     assert all(text[bounds[-1] - 1] == "，" for _, bounds in sentences)
     assert sum(len(ids) for ids, _ in sentences) == len(list(scorer.lexicon.split(text)))
+
+
+@pytest.mark.parametrize("emoji", ["[泪]", "[震惊]", "[doge]", "[蜡烛]"])
+def test_row_of_weibo_emoji_says_no_more_than_one(scorer, emoji):
+    one, many = scorer.score_all([Evidence("p", f"今天{emoji * count}") for count in (1, 12)])
+    assert (many.score, many.decision) == (one.score, "pass")

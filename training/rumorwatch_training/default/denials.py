@@ -13,7 +13,7 @@ from rumorwatch_training.default.rows import padding_for
 from rumorwatch_training.default.text_features import message_of
 from rumorwatch_workers.inference.classifier import grams
 from rumorwatch_workers.inference.classifier.pieces import Pieces, TextEncoder
-from rumorwatch_workers.inference.classifier.sentence_logits import denial_buckets
+from rumorwatch_workers.inference.classifier.sentence_logits import buckets_of, denial_buckets
 from rumorwatch_workers.inference.classifier.sentences import sentences_of
 from rumorwatch_workers.inference.classifier.tables import DENIAL_BUCKETS, Tables
 
@@ -34,7 +34,8 @@ def denial_tables(
     )
     sentences = [*denied, *endorsed[::2], *_rumor_sentences(dev, rng)]
     means = np.array([encoder.encode(ids).mean(axis=0, dtype=np.float32) for ids in sentences])
-    buckets, centre = [*map(denial_buckets, sentences)], means.mean(axis=0)
+    buckets = [np.array(denial_buckets(buckets_of(ids))) for ids in sentences]
+    centre = means.mean(axis=0)
     words = sparse_rows(buckets, [np.ones(len(row)) for row in buckets])
     scale = STATE_SAY / means.std()
     features = sparse.hstack([words, scale * (means - centre)], format="csr")

@@ -5,7 +5,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import opencc
 
@@ -79,6 +79,7 @@ def latinized(text: str) -> str:
     return _WORD.sub(restore, text)
 
 
+@lru_cache(maxsize=16)  # Each step that reads a post asks for it.
 def content(text: str) -> str:
     """The folded text, with look-alikes undone, and names, links and markup blanked out."""
     text = _NOT_CONTENT.sub(lambda found: " " * len(found[0]), folded(latinized(text)))

@@ -6,8 +6,6 @@ passage's, which nothing written around it can lower. The higher speaks for the 
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +21,13 @@ from rumorwatch_workers.inference.classifier.bundle import (
     Prediction,
     padded,
 )
-from rumorwatch_workers.inference.classifier.passage_edges import with_edges_reread
 from rumorwatch_workers.inference.classifier.pieces import Pieces, TextEncoder
-from rumorwatch_workers.inference.classifier.sentence_logits import Sentence, sentence_logits
 from rumorwatch_workers.inference.classifier.sentence_reader import read_sentences
-from rumorwatch_workers.inference.classifier.spans import SILENT_PIECES, Span
-from rumorwatch_workers.inference.classifier.tables import gram_logits, load_tables, piece_logits
+from rumorwatch_workers.inference.classifier.spans import Span
+from rumorwatch_workers.inference.classifier.tables import load_tables
+from rumorwatch_workers.inference.classifier.text_logits import TextScorer
 from rumorwatch_workers.inference.classifier.tokenization import TokenizedPost
 
-# What the encoder reads of a message, and again of its images. A call costs as much as 8 pieces.
-MAX_ENCODED_PIECES, PIECES_PER_CALL = 5000, 8
-# So that a new comment or image does not encode its post again.
-REMEMBERED_SENTENCES = 30_000
 # So that one `Is this true?` under an ordinary post cannot flag it.
 MAX_PER_COMMENT = 2.5
 
@@ -46,9 +39,7 @@ class PassageModel:
         self.card, self.lexicon = card, Pieces(folder / TOKENIZER)
         self.encoder = TextEncoder(folder / TEXT_ENCODER)
         self.tables = load_tables(folder / EMBEDDINGS, card.format_version)
-        self._encoded = lru_cache(REMEMBERED_SENTENCES)(
-            partial(sentence_logits, self.encoder, self.tables)
-        )
+        self._texts = TextScorer(self.encoder, self.tables)
 
     def read(self, evidence: Evidence) -> TokenizedPost:
         return read_sentences(evidence, self.lexicon, tuple(self.card.languages))
@@ -57,8 +48,7 @@ class PassageModel:
         self, reading: TokenizedPost, regions: Sequence[Array], review: float
     ) -> Prediction:
         """A passage counts only if it reaches the score `review`."""
-        (logits, trimmed), is_skimmed = self._piece_logits(reading)
-        whole, passage = self._spans(reading, logits, trimmed)
+        logits, whole, passage, is_skimmed = self._texts.score(reading)
         comments, cells = self._comment_logits(reading), self._cell_logits(regions)
         thread = min(comments.sum(), MAX_PER_COMMENT * len(comments))
         picture = max([0.0, *(float(image.mean()) for image in cells)])
@@ -79,43 +69,7 @@ class PassageModel:
 
     def best_logit(self, reading: TokenizedPost) -> float:
         """Of the post's best passage."""
-        (logits, trimmed), _ = self._piece_logits(reading)
-        return self._spans(reading, logits, trimmed)[1].logit
-
-    def _spans(self, reading: TokenizedPost, logits: Array, trimmed: Array) -> tuple[Span, Span]:
-        """The whole message, or without one the text in the images; and the best passage of all."""
-        pieces = piece_logits(reading.ids, logits, self.tables)
-        passage = pieces.best_passage()
-        _, least, bonus, most_gain = self.tables["rereading"]
-        if passage.logit > least:
-            trimmed = with_edges_reread(reading, trimmed, passage, self._read_alone)
-        if not np.array_equal(logits, trimmed):
-            again = piece_logits(reading.ids, trimmed, self.tables).best_passage()
-            logit = min(again.logit + bonus, passage.logit + most_gain)
-            passage = max(passage, again._replace(logit=logit))
-        return pieces.span(0, len(reading.message) or len(reading.ids)), passage
-
-    def _piece_logits(self, reading: TokenizedPost) -> tuple[Array, bool]:
-        """(2, pieces), as `sentence_logits` gives them; and whether some were left unread."""
-        by_grams = gram_logits(reading.ids, reading.sentence_starts, self.tables)
-        logits, is_skimmed = np.stack([by_grams, by_grams]), False
-        bounds = list(pairwise([*reading.sentence_starts, len(reading.ids)]))
-        for kind in set(reading.kinds):
-            sentences = {
-                (start, end): tuple(reading.ids[start:end])
-                for start, end in bounds
-                if reading.kinds[start] == kind
-            }
-            affordable = _affordable(sentences, by_grams)
-            for (start, end), sentence in sentences.items():
-                if sentence in affordable:
-                    logits[:, start:end] += self._encoded(sentence)
-                else:
-                    is_skimmed = True
-        return logits, is_skimmed
-
-    def _read_alone(self, ids: Sentence) -> Array:
-        return np.asarray(self._encoded(ids)[0] + gram_logits(ids, [0], self.tables))
+        return self._texts.score(reading).passage.logit
 
     def _comment_logits(self, reading: TokenizedPost) -> Array:
         """(comments, words)."""
@@ -141,19 +95,6 @@ def combined(whole: Span, passage: Span, context: float, review: float) -> tuple
     # A whole that is too long to be a passage must not score what no padded copy of it could.
     together = min(whole.logit, passage.logit) + context
     return (alone, passage) if alone >= together else (together, whole)
-
-
-def _affordable(sentences: dict[tuple[int, int], Sentence], logits: Array) -> set[Sentence]:
-    """As many as the encoder may read, those first whose n-grams are most like a rumor's."""
-    if sum(map(len, sentences.values())) + PIECES_PER_CALL * len(sentences) <= MAX_ENCODED_PIECES:
-        return set(sentences.values())
-    suspicion = {
-        sentence: float(logits[start:end].sum()) / (end - start + SILENT_PIECES)
-        for sentence, (start, end) in {value: key for key, value in sentences.items()}.items()
-    }
-    ranked = sorted(suspicion, key=suspicion.__getitem__, reverse=True)
-    costs = np.cumsum([len(sentence) + PIECES_PER_CALL for sentence in ranked])
-    return set(ranked[: costs.searchsorted(MAX_ENCODED_PIECES, "right")])
 
 
 def _shares(parts: Array) -> Array:

@@ -1,10 +1,11 @@
-"""What the encoder makes of one sentence, which may deny its claim or have padding run into it."""
+"""What the model makes of one sentence, which may deny its claim or have padding run into it."""
 
 import numpy as np
 
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.inference.classifier import grams
 from rumorwatch_workers.inference.classifier.pieces import TextEncoder
+from rumorwatch_workers.inference.classifier.spans import may_exceed
 from rumorwatch_workers.inference.classifier.tables import (
     DENIAL_BUCKETS,
     Tables,
@@ -16,35 +17,38 @@ Sentence = tuple[int, ...]
 
 
 def sentence_logits(encoder: TextEncoder, tables: Tables, sentence: Sentence) -> Array:
-    """(2, pieces): the encoder's logits, and the same with the suspicious part read alone."""
-    states = encoder.encode(sentence).astype(np.float32)
-    logits, by_grams = states @ tables["direction"], gram_logits(sentence, [0], tables)
-    if np.max(logits + by_grams) <= 0:
-        return np.stack([logits, logits])
-    if denies(sentence, states, tables):
-        return np.stack([np.minimum(logits, -by_grams)] * 2)  # No piece then counts against it.
+    """(2, pieces): their logits, and the same with the suspicious part encoded alone."""
+    states, buckets = encoder.encode(sentence).astype(np.float32), buckets_of(sentence)
+    by_grams = gram_logits(buckets, tables)
+    logits = trimmed = states @ tables["direction"] + by_grams
+    if logits.max() > 0 and denies(buckets, states, tables):
+        return np.array([np.minimum(logits, 0)] * 2)  # No piece then counts against it.
 
-    best, start, end = piece_logits(sentence, logits + by_grams, tables).best_passage()
-    trimmed = logits
-    if best > tables["rereading"][0]:
-        for first, last in _cuts(logits + by_grams, start, end, tables["trim_levels"]):
-            again = logits.copy()
-            again[first:last] = encoder.encode(sentence[first:last]) @ tables["direction"]
-            passage = piece_logits(sentence, again + by_grams, tables).best_passage()
+    least = float(tables["rereading"][0])
+    if logits.max() > 0 and may_exceed(logits, tables["scales"], least):
+        best, start, end = piece_logits(sentence, logits, tables).best_passage()
+        for first, last in _cuts(logits, start, end, tables["trim_levels"]) * (best > least):
+            again, cut = logits.copy(), slice(first, last)
+            again[cut] = encoder.encode(sentence[cut]) @ tables["direction"] + by_grams[cut]
+            passage = piece_logits(sentence, again, tables).best_passage()
             if passage.logit > best:
                 best, trimmed = passage.logit, again
-    return np.stack([logits, trimmed])
+    return np.array([logits, trimmed])
 
 
-def denies(sentence: Sentence, states: Array, tables: Tables) -> bool:
-    words = tables["denial_grams"][denial_buckets(sentence)].sum(dtype=np.float32)
+def buckets_of(sentence: Sentence) -> Array:
+    return grams.buckets_of(np.array([sentence]))
+
+
+def denies(buckets: Array, states: Array, tables: Tables) -> bool:
+    words = tables["denial_grams"][denial_buckets(buckets)].sum(dtype=np.float32)
     meaning = (states.mean(axis=0) * tables["denial_direction"]).sum()
     return bool(words + meaning > tables["denial_bar"])
 
 
-def denial_buckets(sentence: Sentence) -> Array:
-    """Of its distinct 1- and 2-grams."""
-    return np.unique(grams.buckets_of(np.array([sentence]))[:2] % DENIAL_BUCKETS)
+def denial_buckets(buckets: Array) -> list[int]:
+    """Of a sentence's distinct 1- and 2-grams."""
+    return sorted(set((buckets[:2].ravel() % DENIAL_BUCKETS).tolist()))
 
 
 def _cuts(logits: Array, start: int, end: int, levels: Array) -> list[tuple[int, int]]:

@@ -20,6 +20,8 @@ MIN_PHRASE_BYTES = 12
 
 # Emoji, other scripts, and the marks of hashtags and headlines: they say nothing about a claim.
 _UNREAD = re.compile(r"[^\s!\"$-~\u00c0-\u024f\u3400-\u9fff。、“”‘《》「」…—·£€]")
+# Weibo spells an emoji as [泪], and a row of them would add up to a claim.
+_REPEATED_EMOJI = re.compile(r"(\[[^\[\]]{1,8}\])\1+")
 _STOP = re.compile(r"[。!?;…]+[”」)]*|(?<=[^\s.]{3})\.+(?=\s|$|[\u3400-\u9fff])")
 _GAP = re.compile(r"\s{3,}|\s*\n\s*|(?<=[\u3400-\u9fff])\s+|\s+(?=[\u3400-\u9fff])")
 _PAUSES = frozenset(",、:")
@@ -29,7 +31,7 @@ def sentences_of(text: str, lexicon: Pieces) -> Iterator[Tokens]:
     """The pieces of each sentence, with their places in the text as it was sent."""
     plain = content(text)
     places = places_in(text, plain)
-    plain = _UNREAD.sub(" ", plain)
+    plain = _REPEATED_EMOJI.sub(lambda row: row[1].ljust(len(row[0])), _UNREAD.sub(" ", plain))
     for offset, limit in _bounds(plain):
         known = [p for p in lexicon.split_plain(plain[offset:limit]) if p[-1] != UNKNOWN]
         if any(character.isalnum() for piece in known for character in piece[0]):

@@ -34,9 +34,9 @@ def load_tables(path: Path, format_version: int) -> Tables:
     return tables
 
 
-def gram_logits(ids: Sequence[int], sentence_starts: Sequence[int], tables: Tables) -> Array:
-    buckets = grams.buckets_within(np.array(ids), sentence_starts)
-    rarity, weights = tables["grams"][:, buckets].astype(np.float32)
+def gram_logits(buckets: Array, tables: Tables) -> Array:
+    """For each piece of one text."""
+    rarity, weights = tables["grams"].take(buckets, axis=1).astype(np.float32)
     return np.asarray(grams.spread(rarity * weights)[0])
 
 
