@@ -37,6 +37,14 @@ class Recognizer(Protocol):
         """For each image, those of its quads that hold text, in reading order."""
 
 
+def normalized(image: Array, means: Sequence[float], spread: float) -> Array:
+    """(3, height, width) float32 from RGB pixels, in one pass over them."""
+    tensor = np.empty((3, *image.shape[:2]), np.float32)
+    for colour, mean, plane in zip(cv2.split(image), means, tensor, strict=True):
+        cv2.LUT(colour, (np.arange(256, dtype=np.float32) - mean) / spread, plane)
+    return tensor
+
+
 class MapLocator(ABC):
     """A locator whose network draws maps of the image, from which quads are then traced."""
 
@@ -112,6 +120,11 @@ def _tiles(image: Array) -> list[Array]:
     axis = _long_axis(image.shape)
     starts = range(0, max(1, image.shape[axis] - 2 * TILE_MARGIN), TILE - 2 * TILE_MARGIN)
     return [image[s : s + TILE] if axis == 0 else image[:, s : s + TILE] for s in starts]
+
+
+def padding_for(width: int) -> int:
+    """Up to one of under thirty widths. Each new one costs a CPU a set-up, and memory to keep it."""
+    return -width % max(SIDE_STEP, 2 ** (width.bit_length() - 3))
 
 
 class CtcRecognizer(ABC):

@@ -10,11 +10,15 @@ import onnx
 
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.inference.ocr.columns import set_in_rows
-from rumorwatch_workers.inference.ocr.engine import CtcRecognizer, MapLocator
+from rumorwatch_workers.inference.ocr.engine import (
+    CtcRecognizer,
+    MapLocator,
+    normalized,
+    padding_for,
+)
 from rumorwatch_workers.inference.ocr.lines import clockwise, grow, quad_size, resize, shared_area
 from rumorwatch_workers.inference.ocr.spelling import Speller
 from rumorwatch_workers.inference.runtimes.loading import load_network
-from rumorwatch_workers.inference.runtimes.network import SIDE_STEP
 
 STRIDE = 4
 TEXT_PROBABILITY = 0.4
@@ -34,7 +38,7 @@ _THIRD_L = re.compile(r"(?<=[aeiouyAEIOU]ll)l(?!l)")
 
 
 def page_tensor(image: Array) -> Array:
-    return np.asarray(cv2.dnn.blobFromImage(image, 1 / 58, mean=(124, 116, 104))[0])
+    return normalized(image, (124, 116, 104), 58)
 
 
 def standardized(grey: Array) -> Array:
@@ -153,7 +157,7 @@ class MsrdRecognizer(CtcRecognizer):
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
         grey = standardized(line_grey(resize(np.ascontiguousarray(line), width, LINE_HEIGHT)))
-        after = 4 + -(grey.shape[1] + 8) % SIDE_STEP
+        after = 4 + padding_for(grey.shape[1] + 8)
         return np.pad(grey, ((0, 0), (4, after)))[None].astype(np.float32)
 
     def frames_of(self, tensor: Array) -> int:

@@ -11,10 +11,14 @@ import yaml
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.errors import SetupError
 from rumorwatch_workers.inference import hub
-from rumorwatch_workers.inference.ocr.engine import CtcRecognizer, MapLocator
+from rumorwatch_workers.inference.ocr.engine import (
+    CtcRecognizer,
+    MapLocator,
+    normalized,
+    padding_for,
+)
 from rumorwatch_workers.inference.ocr.lines import clockwise, grow, resize
 from rumorwatch_workers.inference.runtimes.loading import load_network
-from rumorwatch_workers.inference.runtimes.network import SIDE_STEP
 
 LOCATOR = "PaddlePaddle/PP-OCRv6_small_det_onnx"
 LOCATOR_REVISION = "28fe5895c24fd108c19eb3e8479f4ab385fbfc62"
@@ -59,7 +63,7 @@ class PpocrFiles:
 
 
 def _signed_bgr(image: Array) -> Array:
-    return np.asarray(cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)[0])
+    return normalized(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (127.5,) * 3, 127.5)
 
 
 class PpocrLocator(MapLocator):
@@ -106,7 +110,7 @@ class PpocrRecognizer(CtcRecognizer):
     def prepare(self, line: Array) -> Array:
         width = min(round(LINE_HEIGHT * line.shape[1] / line.shape[0]), MAX_LINE_WIDTH)
         tensor = _signed_bgr(resize(np.ascontiguousarray(line), width, LINE_HEIGHT))
-        return np.pad(tensor, ((0, 0), (0, 0), (0, 8 + -(tensor.shape[2] + 8) % SIDE_STEP)))
+        return np.pad(tensor, ((0, 0), (0, 0), (0, 8 + padding_for(tensor.shape[2] + 8))))
 
     def frames_of(self, tensor: Array) -> int:
         return int(tensor.shape[2]) // FRAME_WIDTH

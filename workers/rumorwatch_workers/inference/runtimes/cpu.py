@@ -30,7 +30,10 @@ class CpuNetwork:
         self._compiled = _CORE.compile_model(model, "CPU", options)
 
     def __call__(self, inputs: Sequence[Array]) -> list[list[Array]]:
-        return list(_RUNNERS.map(self._run, inputs))
+        # A change of shape costs as much as a short line does.
+        order = sorted(range(len(inputs)), key=lambda place: inputs[place].shape, reverse=True)
+        runs = {place: _RUNNERS.submit(self._run, inputs[place]) for place in order}
+        return [runs[place].result() for place in range(len(inputs))]
 
     def _run(self, tensor: Array) -> list[Array]:
         if not hasattr(self._thread, "request"):
