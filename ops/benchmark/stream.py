@@ -5,7 +5,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,11 +62,15 @@ class Rig:
         return dict(zip(("p50_ms", "p99_ms"), np.percentile(waits, [50, 99]).tolist(), strict=True))
 
     def memory(self) -> dict[str, Any]:
-        status = Path(f"/proc/{self.worker.pid}/status").read_text()
-        peak, now = (
-            int(kilobytes) // 1024 for kilobytes in re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status)
-        )
-        return {"mb": now, "peak_mb": peak}
+        """Resident, of the worker and its children together. What they share is counted in each."""
+        statuses = []
+        for file in Path("/proc").glob("[0-9]*/status"):
+            with suppress(OSError):  # That process has ended.
+                if re.search(rf"^P?Pid:\s+{self.worker.pid}$", status := file.read_text(), re.M):
+                    statuses.append(status)
+        sizes = [re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status) for status in statuses]
+        peak, now = (np.array(sizes, int) // 1024).T.tolist()
+        return {"mb": sum(now), "peak_mb": sum(peak), "by_process": now}
 
     def cpu_seconds(self) -> float:
         """The worker's."""

@@ -1,8 +1,12 @@
 """Undoes the spellings that are meant to slip past a filter and still be read by people."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
 
 from rumorwatch_workers.domain.text import content
 
@@ -43,13 +47,21 @@ def _as_letters(found: re.Match[str]) -> str:
     return found[0].translate(_LEET)
 
 
+@cache
+def _pinyin() -> dict[str, str]:
+    """By code point. Importing pypinyin would also load 45 MB of phrases."""
+    return dict(json.loads(_packaged("pypinyin", "pinyin_dict.json").read_bytes()))
+
+
+def _packaged(package: str, name: str) -> Path:
+    return Path(str(distribution(package).locate_file(f"{package}/{name}")))
+
+
 class _Sounds(dict[int, str]):
     """For str.translate: pinyin without tones, letters without accents, and nothing else."""
 
     def __missing__(self, code: int) -> str:
-        from pypinyin.pinyin_dict import pinyin_dict
-
-        spelled = unicodedata.normalize("NFKD", pinyin_dict.get(code, chr(code)).partition(",")[0])
+        spelled = unicodedata.normalize("NFKD", _pinyin().get(str(code), chr(code)).split(",")[0])
         self[code] = "".join(filter(str.isalpha, spelled)).replace("l", "i")  # A 1 may be either.
         return self[code]
 
@@ -89,10 +101,8 @@ def _common_words() -> frozenset[str]:
     return frozenset(word for word, count, _ in chinese_dictionary() if count >= 1000)
 
 
-def chinese_dictionary() -> list[tuple[str, int, str]]:
+def chinese_dictionary() -> Iterator[tuple[str, int, str]]:
     """jieba's words, each with its count and its part of speech."""
-    import jieba
-
-    with jieba.get_dict_file() as file:
-        rows = (line.decode().split() for line in file)
-        return [(word, int(count), tag) for word, count, tag in rows]
+    with _packaged("jieba", "dict.txt").open(encoding="utf-8") as lines:
+        for word, count, tag in map(str.split, lines):
+            yield word, int(count), tag

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from rumorwatch_workers.inference.images.download import Downloader
 
 IN_FLIGHT = 16
-REMEMBERED = 2048
+# Each takes about 100 KB. With a store to ask, only those of the batches in hand are needed.
+REMEMBERED, REMEMBERED_WITH_ARCHIVE = 2048, 128
 PATIENCE_SECONDS = 1.0
 LATE_PER_HOST = 500
 
@@ -170,7 +171,7 @@ class ImageResolver:
             task = asyncio.create_task(self._analyse(digest, encoded))
             task.add_done_callback(forget)
         self._recent[digest] = task
-        if len(self._recent) > REMEMBERED:
+        if len(self._recent) > (REMEMBERED_WITH_ARCHIVE if self._archive else REMEMBERED):
             self._recent.popitem(last=False)
         return await asyncio.shield(task)
 
