@@ -17,6 +17,8 @@ from rumorwatch_workers.matching.claim_model import shipped_model
 from rumorwatch_workers.matching.representation import Representation
 
 ANCHORS = 24
+# So many of them stand for a Chinese story as a whole. English ones group worse with a sample.
+SAMPLED_ANCHORS = 8
 # Two stories are compared by so many of their first anchors.
 MERGE_ANCHORS = 8
 CANDIDATES = 6
@@ -39,6 +41,20 @@ def _mean_odds(anchors: tuple[bytes, ...], others: tuple[bytes, ...]) -> float:
     """Remembered, since post after post may tell the same two stories."""
     claims = [*map(_decoded, others)]
     return float(np.mean([shipped_model().same_claim(_decoded(one), claims) for one in anchors]))
+
+
+def _suits(wording: Representation, sample: list[Representation], odds: Array) -> bool:
+    """Whether the nearest of a story's anchors tells the same claim."""
+    if odds.max() < NEAREST_ODDS:
+        return False
+    if len(odds) > FEW_ANCHORS:
+        return True
+    model, nearest = shipped_model(), sample[odds.argmax()]
+    return bool(
+        odds.max() >= YOUNG_ODDS
+        and model.same_claim(nearest, [wording])[0] >= REVERSE_ODDS
+        and not model.is_near_miss(wording, nearest)
+    )
 
 
 class StoryIndex:
@@ -100,12 +116,19 @@ class StoryIndex:
         """The likeliest first."""
         near = self._nearest(wording)
         stories = [*dict.fromkeys(self._story_of[cluster] for cluster in near)][:COMPARED_STORIES]
-        anchors = [anchor for story in stories for anchor in self._wordings(story)]
-        ends = np.cumsum([*map(self.anchor_count, stories)], dtype=int)
+        count = SAMPLED_ANCHORS if wording.is_chinese else ANCHORS
+        samples = {story: self._sample(story, near, count) for story in stories}
+        anchors = [anchor for sample in samples.values() for anchor in sample]
+        ends = np.cumsum([*map(len, samples.values())], dtype=int)
         each_story = np.split(shipped_model().same_claim(wording, anchors), ends)
         odds = dict(zip(stories, each_story, strict=False))
-        told = [story for story, each in odds.items() if self._suits(wording, story, each)]
-        return sorted(told, key=lambda story: -odds[story].mean())
+        usual = {story: each[:count].mean() for story, each in odds.items()}
+        told = [
+            story
+            for story in stories
+            if usual[story] >= JOINING_ODDS and _suits(wording, samples[story], odds[story])
+        ]
+        return sorted(told, key=lambda story: -usual[story])
 
     def are_one(self, story: int, other: int) -> bool:
         """Whether their anchors, on average, tell one claim."""
@@ -113,18 +136,6 @@ class StoryIndex:
         samples = (self._anchors[id_][:MERGE_ANCHORS] for id_ in (fewer, more))
         stored = (tuple(self._stored[cluster] for cluster in sample) for sample in samples)
         return _mean_odds(*stored) >= MERGING_ODDS
-
-    def _suits(self, wording: Representation, story: int, odds: Array) -> bool:
-        if odds.max() < NEAREST_ODDS or odds.mean() < JOINING_ODDS:
-            return False
-        if len(odds) > FEW_ANCHORS:
-            return True
-        model, nearest = shipped_model(), self._wordings(story)[odds.argmax()]
-        return bool(
-            odds.max() >= YOUNG_ODDS
-            and model.same_claim(nearest, [wording])[0] >= REVERSE_ODDS
-            and not model.is_near_miss(wording, nearest)
-        )
 
     def _nearest(self, wording: Representation) -> list[int]:
         found: list[tuple[float, int]] = []
@@ -139,8 +150,13 @@ class StoryIndex:
             if similarity >= LEAST_SIMILARITY and cluster in self._stored
         ]
 
-    def _wordings(self, story: int) -> list[Representation]:
-        return [_decoded(self._stored[id_]) for id_ in self._anchors[story]]
+    def _sample(self, story: int, near: list[int], count: int) -> list[Representation]:
+        """Some of its anchors from first to last, and then its others among those `near`."""
+        anchors = self._anchors[story]
+        count = min(len(anchors), count)
+        spread = [anchors[place * len(anchors) // count] for place in range(count)]
+        chosen = dict.fromkeys([*spread, *(id_ for id_ in near if self._story_of[id_] == story)])
+        return [_decoded(self._stored[id_]) for id_ in chosen]
 
     def _settle(self) -> None:
         rows = zip(self._clusters, self._settled.stored, strict=False)

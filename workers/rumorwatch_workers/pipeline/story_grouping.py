@@ -194,10 +194,11 @@ class StoryGrouping:
 
     def _merge(self, cursor: Cursor, story: int, others: Collection[int]) -> None:
         """A wording that tells several stories may show that they are one."""
-        edited = stories.edited(cursor, [story, *others])
         for other in others:
-            # What a moderator has put together or apart stays so.
-            if not {story, other} <= edited and self._index.are_one(story, other):
+            if not self._index.are_one(story, other):
+                continue
+            edited = stories.edited(cursor, [story, other])
+            if len(edited) < 2:  # What a moderator has put together or apart stays so.
                 story, merged = sorted((story, other), key=lambda id_: (id_ not in edited, id_))
                 self._write(cursor)
                 stories.merge(cursor, merged, story)
