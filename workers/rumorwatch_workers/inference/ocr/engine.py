@@ -123,7 +123,7 @@ def _tiles(image: Array) -> list[Array]:
 
 
 def padding_for(width: int) -> int:
-    """Up to one of under thirty widths. Each new one costs a CPU a set-up, and memory to keep it."""
+    """Up to one of a few widths. Each new one costs a CPU a set-up, and memory to keep it."""
     return -width % max(SIDE_STEP, 2 ** (width.bit_length() - 3))
 
 
