@@ -20,8 +20,8 @@ def test_post_page_shows_the_matching_passage_and_the_nearest_entries(applicatio
         "<b>Sunscreen causes skin cancer</b>, they say."
     )
     expect(page.locator(".known")).to_contain_text("It seems to deny it.")
-    expect(page.locator(".nearest a")).to_have_text([CLAIMS["fund"]])
+    expect(page.locator(".nearest")).to_have_count(0)
 
     page.goto("/post?id=near")
     expect(page.locator(".known")).to_have_count(0)
-    expect(page.locator(".nearest a")).to_have_text(list(CLAIMS.values()))
+    expect(page.locator(".nearest a")).to_have_text([CLAIMS["sun"]])

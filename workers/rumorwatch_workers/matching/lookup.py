@@ -30,6 +30,8 @@ STOCK_RUMORS = 3
 IMAGE_SURELY_DENIES = 0.9
 EXCERPT = 500
 NEAREST = 5
+# Unrelated texts get 0.1 to 0.2.
+LEAST_SHOWN_SIMILARITY = 0.25
 
 
 class Finding(NamedTuple):
@@ -79,6 +81,11 @@ class BankMatcher:
             [Neighbour(entries[id_], near) for id_, near in ranked.items() if id_ in entries]
             for ranked in found
         ]
+
+    def shown_beside(self, cursor: Cursor, bank_version: int, post: Evidence) -> list[Neighbour]:
+        """Those of the nearest that a moderator may find alike."""
+        (nearest,) = self.nearest(cursor, bank_version, [post])
+        return [near for near in nearest if near.similarity >= LEAST_SHOWN_SIMILARITY]
 
     def words(self, cursor: Cursor, bank_version: int) -> WordSearch:
         with self._updating:

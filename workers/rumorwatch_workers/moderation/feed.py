@@ -83,8 +83,7 @@ class Feed:
             return None
         with self.database.transaction() as cursor:  # The matcher may store vectors.
             version = deployment.current(cursor).bank_version
-            (nearest,) = self.matcher.nearest(cursor, version, [view.post])
-        return view._replace(nearest=nearest)
+            return view._replace(nearest=self.matcher.shown_beside(cursor, version, view.post))
 
     def _view(self, post_id: str) -> PostView | None:
         with self.database.snapshot() as cursor:  # An explanation's spans must fit the text.

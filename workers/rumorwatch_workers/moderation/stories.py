@@ -82,8 +82,8 @@ class Stories:
                 return None
             main = min(clusters, key=lambda told: told.ruled == told.size)
             coverage = survey(cursor, main.post_id, main.cluster)
-            evidence = evidence_of(cursor, posts.states(cursor, [main.post_id]))
-            (nearest,) = self.matcher.nearest(cursor, bank_version, evidence)
+            (evidence,) = evidence_of(cursor, posts.states(cursor, [main.post_id]))
+            nearest = self.matcher.shown_beside(cursor, bank_version, evidence)
             wordings = [Wording(coverage.version, True, [coverage.stamp, *coverage.copies])]
             wordings += coverage.wordings
             pictures = [digest for wording in wordings for digest in wording.example.digests()]
