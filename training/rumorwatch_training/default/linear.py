@@ -44,9 +44,9 @@ def documents_with(documents: Sequence[Array]) -> Array:
     return counts
 
 
-def rarity_in(documents: Sequence[Array]) -> Array:
+def rarity_of(counts: Array, documents: int) -> Array:
     """The inverse document frequency of each bucket."""
-    rarity = np.log((1 + len(documents)) / (1 + documents_with(documents))) + 1
+    rarity: Array = np.log((1 + documents) / (1 + counts)) + 1
     rarity[0] = 0
     return np.asarray(rarity, np.float16)
 

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from rumorwatch_training.data.batches import Example
 from rumorwatch_training.default.linear import (
     documents_with,
-    rarity_in,
+    rarity_of,
     regress,
     regress_sparse,
     sparse_rows,
@@ -21,6 +21,7 @@ from rumorwatch_training.default.text_features import (
     TextFeatures,
     buckets_in,
     gram_rows,
+    script_of,
 )
 from rumorwatch_training.default.weighting import balanced, labels_of
 from rumorwatch_workers.domain.arrays import Array
@@ -66,9 +67,9 @@ def fit_grams(train: Sequence[Example], by_source: Mapping[str, float]) -> Array
     """
     weights = balanced(train, {source: weight**2 for source, weight in by_source.items()})
     buckets = [buckets_in(example.reading) for example in train]
-    rarity = rarity_in(buckets) ** 2 / USUAL_RARITY
-    is_shared = documents_with(buckets) > 1
-    features = GRAM_SCALE * gram_rows(buckets, rarity * is_shared)
+    counts = documents_with(buckets)
+    rarity = rarity_of(counts, len(buckets)) ** 2 / USUAL_RARITY
+    features = GRAM_SCALE * gram_rows(buckets, rarity * (counts > 1))
     slopes, _ = regress_sparse(features, labels_of(train), GRAM_PENALTY, weights)
     return np.stack([rarity, GRAM_SCALE * slopes]).astype(np.float16)
 
@@ -81,7 +82,7 @@ def fit_comments(train: Sequence[Example], seed: int) -> Array:
     rng = random.Random(seed)
     buckets = [_thread(example) for example in having]
     buckets += [_thread(example, rng.choice([1, 3, 10])) for example in having]  # As they begin.
-    rarity, examples = rarity_in(buckets), having * 2
+    rarity, examples = rarity_of(documents_with(buckets), len(buckets)), having * 2
     slopes, _ = regress_sparse(
         _thread_rows(buckets, rarity),
         labels_of(examples),
@@ -115,7 +116,7 @@ def weighed(
 ) -> Tables:
     """With the text in each script and the comments scaled, so that their sum is the logit."""
     unscaled, labels = features.members(tables).sum(axis=1), labels_of(dev)
-    scripts = np.array([example.reading.language == "zh" for example in dev], int)
+    scripts = np.array([script_of(example.reading) for example in dev], int)
     scales = np.array(
         [_say(unscaled[rows], labels[rows], weights[rows]) for rows in (scripts == 0, scripts == 1)]
     )

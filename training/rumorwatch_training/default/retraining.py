@@ -24,7 +24,7 @@ from rumorwatch_training.data.splits import apart_from, distinct
 from rumorwatch_training.default.added_posts import written_ordinary
 from rumorwatch_training.default.linear import regress
 from rumorwatch_training.default.storage import write_files
-from rumorwatch_training.default.text_features import TextFeatures
+from rumorwatch_training.default.text_features import TextFeatures, script_of
 from rumorwatch_training.export.bundles import writing_bundle
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.errors import SetupError
@@ -133,10 +133,10 @@ def _passage_drift(old: PassageModel, new: PassageModel, anchors: Sequence[Evide
     """
     readings = [reading for reading in map(old.read, anchors) if reading.sentence_starts]
     logits = np.array([[model.best_logit(reading) for reading in readings] for model in (old, new)])
-    scripts, drift = np.array([reading.language == "zh" for reading in readings]), np.zeros(2)
+    scripts, drift = np.array([*map(script_of, readings)]), np.zeros(2)
     for script in np.unique(scripts):
         before, after = np.quantile(logits[:, scripts == script], DRIFT_QUANTILES, axis=1).mean(0)
-        drift[int(script)] = max(0, after - before)
+        drift[script] = max(0, after - before)
     return drift
 
 
@@ -150,7 +150,7 @@ def lessons_of(model: PassageModel, evidence: Sequence[Evidence], roles: Sequenc
     return Lessons(
         TextFeatures.of([reading for reading, _ in rows], model.encoder, model.tables),
         np.array([role for _, role in rows]),
-        np.array([reading.language == "zh" for reading, _ in rows], int),
+        np.array([script_of(reading) for reading, _ in rows], int),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from rumorwatch_training.data.labels import LabelledPost
+from rumorwatch_training.default.text_features import script_of
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.domain.evidence import Evidence
 from rumorwatch_workers.domain.model_card import SCORE_STEP, Thresholds
@@ -36,7 +37,7 @@ def peaks_of(
 ) -> list[Peak]:
     """Of ordinary posts."""
     return [
-        Peak(item.source, SCRIPTS[scorer.model.read(known).language == "zh"], score)
+        Peak(item.source, SCRIPTS[script_of(scorer.model.read(known))], score)
         for known, item in zip(track(evidence, "Setting thresholds"), posts, strict=True)
         if (score := scorer.peak(known)) is not None
     ]

@@ -30,6 +30,11 @@ def message_of(reading: TokenizedPost, limit: int = MAX_LEARNED_PIECES) -> list[
     return [reading.ids[start:stop] for start, stop in pairwise([*starts, end])]
 
 
+def script_of(reading: TokenizedPost) -> int:
+    """Its row of the table `scales`."""
+    return int(reading.language == "zh")
+
+
 def buckets_in(reading: TokenizedPost) -> Array:
     sentences = message_of(reading)
     starts = np.cumsum([0, *map(len, sentences[:-1])])
