@@ -23,8 +23,12 @@ WEIGHTS = {
     **dict.fromkeys(("ordinary_zh", "ltcr", "claims_zh", "ordinary_en"), 0.3),
     **dict.fromkeys(("weibo19", "pheme5", "community_notes"), 0.6),
 }
+TEACHERS = {"zh": "google-bert/bert-base-chinese", "en": "sentence-transformers/all-mpnet-base-v2"}
 SAMPLES = {"ced": 3387, "ma_weibo": 3000, "weibo20": 6000, "constraint21": 8000, "ltcr": 1700}
 OPINIONS = 2400
+# So many opinions, and as many everyday tweets, are measured on.
+MEASURED = 1500
+UNLABELLED_TWEETS = 10_000
 EVERYDAY_PARTS = {
     "train": slice(3000),
     "test": slice(3000, -2000),
@@ -64,6 +68,14 @@ class Corpus:
             *self._opinions(),
             *self._rated_claims(),
             *self._community_notes(),
+        ]
+
+    def unlabelled(self) -> list[str]:
+        tweets = self.everyday_tweets("test")[MEASURED : MEASURED + UNLABELLED_TWEETS]
+        return [
+            *self.opinion_texts()[OPINIONS + MEASURED :],
+            *(row["text"] for row in self.rows("ordinary_zh") + self.rows("community_notes")),
+            *(item.post.text for item in tweets),
         ]
 
     def for_thresholds(self) -> list[LabelledPost]:

@@ -17,7 +17,7 @@ import numpy as np
 import typer
 from sklearn.metrics import roc_auc_score
 
-from ops.default_data import OPINIONS, Corpus, kind_of
+from ops.default_data import MEASURED, OPINIONS, Corpus, kind_of
 from rumorwatch_training.data.labels import LabelledPost
 from rumorwatch_training.default.added_posts import written_pairs
 from rumorwatch_workers.domain.events import Comment
@@ -29,7 +29,7 @@ from rumorwatch_workers.environment.settings import load_settings
 from rumorwatch_workers.inference.classifier.language import language_of
 from rumorwatch_workers.inference.classifier.scorer import Scorer
 
-REMOVED_WORDS, SAMPLE, ORDINARY_SAMPLE, PADDING = 5, 200, 1500, 400
+REMOVED_WORDS, SAMPLE, PADDING = 5, 200, 400
 RANKS = {"unscored": 0, "pass": 1, "review": 2, "alert": 3}
 
 
@@ -96,7 +96,7 @@ class Measurements:
             "ordinary_en": [item.post.text for item in self.corpus.everyday_tweets("test")],
             "pheme5, news": [item.post.text for item in self.corpus.news_tweets("test")],
         }.items():
-            show(ordinary=name, **_shares(self._score(texts[:ORDINARY_SAMPLE])))
+            show(ordinary=name, **_shares(self._score(texts[:MEASURED])))
 
     def additions(self) -> None:
         """How many flagged rumors get a lower decision when their poster adds something."""

@@ -3,6 +3,7 @@ import random
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -11,9 +12,12 @@ from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer, models
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
+from rumorwatch_training.data.batches import Example, batches
 from rumorwatch_training.data.datasets import read_data_sets
-from rumorwatch_training.default import retraining, scales
+from rumorwatch_training.default import retraining, scales, student
+from rumorwatch_training.default.encoder import Encoder
 from rumorwatch_training.default.recipe import Recipe
+from rumorwatch_training.default.rows import encoder_rows
 from rumorwatch_training.default.text_features import TextFeatures
 from rumorwatch_training.evaluation.evaluate import Evaluation
 from rumorwatch_workers.domain.errors import SetupError
@@ -22,6 +26,7 @@ from rumorwatch_workers.domain.model_card import Thresholds
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.inference.classifier import grams
 from rumorwatch_workers.inference.classifier.scorer import Scorer
+from rumorwatch_workers.inference.classifier.tokenization import TokenizedPost
 from rumorwatch_workers.inference.weights import DEFAULT_CLASSIFIER
 from tests.samples import CUES, FILLER, OTHER_RUMOR, RUMOR, labelled_posts, write_records
 
@@ -146,7 +151,8 @@ def test_thresholds_flag_no_more_than_their_shares(scores):
     assert len(scores) - decisions.count("pass") <= 0.05 * len(scores)
 
 
-def test_recipe_trains_from_a_pretrained_folder_and_keeps_test_posts_out(tmp_path):
+@pytest.fixture
+def pretrained(tmp_path):
     pieces = [
         "<s>",
         "<pad>",
@@ -165,19 +171,44 @@ def test_recipe_trains_from_a_pretrained_folder_and_keeps_test_posts_out(tmp_pat
         "num_attention_heads": 2,
     }
     BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(tmp_path / "encoder")
+    return tmp_path / "encoder"
+
+
+def test_recipe_trains_from_a_pretrained_folder_and_keeps_test_posts_out(pretrained, tmp_path):
     posts = list(labelled_posts(300))
     write_records(tmp_path / "posts.jsonl", [*posts, posts[-1] | {"id": "copy"}])
     split = {"train": [*range(250), "copy"], "test": list(range(250, 300))}
     (tmp_path / "splits.json").write_text(json.dumps({"official": split}))
 
-    data, recipe = read_data_sets([tmp_path]), Recipe(Settings(), tmp_path / "bundle")
+    data, teachers = read_data_sets([tmp_path]), {"zh": str(pretrained)}
+    recipe = Recipe(Settings(), tmp_path / "bundle", unlabelled=EVERYDAY, teachers=teachers)
     assert "copy" not in {item.post.id for part in recipe._parts(data) for item in part}
-    card = recipe.train(data, pretrained=str(tmp_path / "encoder"), epochs=1)
+    card = recipe.train(data, pretrained=str(pretrained), epochs=1)
     assert (card.reads_passages, card.languages, card.image_encoder) == (True, ["zh"], None)
     assert (
         Evaluation(Scorer(tmp_path / "bundle"), data, Settings()).outcomes.metrics()["accuracy"]
         > 0.9
     )
+
+
+def test_student_is_smaller_and_moves_towards_its_teacher(pretrained, tmp_path):
+    text_encoder = Encoder(str(pretrained), [FILLER, *CUES.values()]).eval()
+    text_encoder.head.weight.data.normal_(0, 0.01, generator=torch.Generator().manual_seed(0))
+    readings = [TokenizedPost("zh", ids=[id_] * 20, sentence_starts=[0]) for id_ in (5, 6)]
+    rows = encoder_rows(
+        [
+            Example("made up", reading, [], 0, teacher_logit=logit)
+            for reading, logit in zip(readings, (4, -4), strict=True)
+        ]
+    )
+    schedule = student.SCHEDULE._replace(epochs=1, learning_rate=0.01, warm_up_steps=1)
+    small = student.distilled(text_encoder, lambda _: rows * 600, rows, schedule, tmp_path / "s.pt")
+
+    (batch,) = batches(rows, schedule.batching)
+    before, after = (model(batch)[1].detach() for model in (text_encoder, small))
+    assert (after[0] - after[1]) - (before[0] - before[1]) > 0.5
+    sizes = [sum(map(torch.numel, m.model.encoder.parameters())) for m in (text_encoder, small)]
+    assert sizes[1] < 0.6 * sizes[0]
 
 
 def test_damaged_sample_of_the_feed_is_named(tmp_path):

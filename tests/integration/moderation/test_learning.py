@@ -56,6 +56,9 @@ def ruled_queue(application):
     rule_on(application, posts[::3])
 
 
+REVERSED = {"direction": lambda row: -0.2 * row, "grams": lambda rows: rows * [[1], [-0.2]]}
+
+
 def altered(folder, **changes):
     """A copy of the shipped model, with some of its tables changed."""
     shutil.copytree(DEFAULT_CLASSIFIER, folder)
@@ -110,18 +113,18 @@ def test_rulings_teach_a_model_that_is_shadowed_compared_promoted_and_rolled_bac
 
 
 @pytest.mark.parametrize(
-    ("scales", "reason"),
+    ("changes", "reason"),
     [
-        (lambda scales: scales * [-1, 1], "its AUC is"),
-        (lambda scales: scales - [0, 9], "it flags 0 confirmed rumors"),
-        (lambda scales: scales + [0, 9], "it flags 100% of the feed"),  # noqa: RUF005
+        (REVERSED, "its AUC is"),
+        ({"scales": lambda scales: scales - [0, 9]}, "it flags 0 confirmed rumors"),
+        ({"scales": lambda scales: scales + [0, 9]}, "it flags 100% of the feed"),  # noqa: RUF005
     ],
 )
 def test_clearly_worse_model_is_promoted_only_by_force(
-    application, ruled_queue, tmp_path, scales, reason
+    application, ruled_queue, tmp_path, changes, reason
 ):
     learning, live = Learning(application.releases), application.models.live().card.name
-    name = application.releases.add(altered(tmp_path / "worse", scales=scales))
+    name = application.releases.add(altered(tmp_path / "worse", **changes))
     with pytest.raises(WorseModelError, match=reason) as refusal:
         learning.promote("ana", name)
     assert application.models.live().card.name == live
@@ -147,7 +150,7 @@ def test_models_page_retrains_compares_promotes_and_rolls_back(
         return admin.get("/models").text
 
     assert client_of("ana").post("/models/retrain").status_code == 403
-    worse = altered(tmp_path / "worse", scales=lambda scales: scales * [-1, 1])
+    worse = altered(tmp_path / "worse", **REVERSED)
     assert admin.post("/models/promote", data={"name": worse}).status_code == 409
     refused = run("promote", name=application.releases.add(worse))
     assert "it was not promoted" in refused

@@ -14,7 +14,9 @@ from ops import servers
 from ops.servers import PROJECT, eventually, free_port, running
 from rumorwatch.schemas import schemas
 from rumorwatch_streams.intake.decoding import KafkaRecord, decode_events
+from rumorwatch_workers.domain.roles import OWNER
 from rumorwatch_workers.domain.topics import Topic
+from rumorwatch_workers.domain.watchlist import WatchlistRequest
 from rumorwatch_workers.environment.settings import Settings
 from rumorwatch_workers.moderation.rulings import RulingRequest
 from rumorwatch_workers.store.private import conda
@@ -139,6 +141,8 @@ def test_published_schemas_are_current_and_fit_real_messages(new_application, qu
     }
     assert published == schemas()
     with new_application(kafka="unused:1", alerts_per_minute=1) as application:
+        watch = WatchlistRequest(action="watch", kind="phrase", value="beach", reason="a review")
+        application.watchlist.add(OWNER, watch)
         application.ingest.take_events(
             events(*demo_records(), {"id": "p", "text": OTHER_RUMOR + ORDINARY})
         )

@@ -1,5 +1,6 @@
 """Posts as padded tensors."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Example:
     """By comment id, where the set tells."""
     states: Array | None = None
     """Of the first window, from a text encoder."""
+    teacher_logit: float = math.nan
 
     @cached_property
     def window(self) -> tuple[list[int], list[int]]:
@@ -62,6 +64,7 @@ class Batch(NamedTuple):
     relevance: Tensor | None
     regions: Tensor | None
     labels: Tensor
+    teacher_logits: Tensor | None = None
 
 
 def batches(
@@ -114,7 +117,8 @@ def _collate(
     if rng and states is not None:
         states *= (ids != UNKNOWN)[..., None]
     labels = torch.tensor([example.label for example in examples], device=DEVICE)
-    return Batch(indices, ids, kinds, states, comments, relevance, regions, labels)
+    taught = torch.tensor([example.teacher_logit for example in examples], device=DEVICE)
+    return Batch(indices, ids, kinds, states, comments, relevance, regions, labels, taught)
 
 
 def _threads(

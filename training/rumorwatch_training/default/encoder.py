@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import torch
 from sklearn.metrics import roc_auc_score
@@ -65,19 +66,26 @@ class Encoder(nn.Module):
         self.head = nn.Linear(vectors.shape[1], 1, bias=False)
         nn.init.zeros_(self.head.weight)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The logits of each post's best passage, and of the whole post without its padding.
+    def states(self, batch: Batch, apart: Tensor | None = None) -> Tensor:
+        """A row holds a post's sentences, each between its marks. None attends to another.
 
-        A row holds a post's sentences, each between its marks. None attends to another.
+        `apart` is true for each pair of places of which the first must not see the second either.
         """
         ids, places = batch.ids, torch.arange(batch.ids.shape[1], device=DEVICE)
         starts = torch.where((ids == FIRST) | (ids == PADDING), places, 0).cummax(dim=1).values
-        same_sentence = (starts[:, :, None] == starts[:, None, :])[:, None]
+        sees = starts[:, :, None] == starts[:, None, :]
+        sees = sees if apart is None else sees & ~apart
         with fast_precision():
             states = self.model.embeddings(ids, position_ids=places - starts + self._first_place)
-            states = self.model.encoder(states, attention_mask=same_sentence).last_hidden_state
-        logits = self.head(HEAD_GAIN * states.float())[..., 0]
-        is_piece, in_post = ids > LAST, (ids > LAST) & (batch.kinds == IN_TEXT)
+            states = self.model.encoder(states, attention_mask=sees[:, None]).last_hidden_state
+        return cast(Tensor, states.float())
+
+    def piece_logits(self, states: Tensor) -> Tensor:
+        return cast(Tensor, self.head(HEAD_GAIN * states)[..., 0])
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits of each post's best passage, and of the whole post without its padding."""
+        logits, is_piece = self.piece_logits(self.states(batch)), batch.ids > LAST
         sums, counts = (
             totals[:, None, :] - totals[:, :, None]  # (posts, start, end)
             for values in (logits * is_piece, is_piece)
@@ -85,8 +93,7 @@ class Encoder(nn.Module):
         )
         means = sums / (counts.abs() + SILENT_PIECES)
         best = means.masked_fill(counts <= 0, -torch.inf).amax(dim=(1, 2))
-        whole = (logits * in_post).sum(dim=1) / (in_post.sum(dim=1) + SILENT_PIECES)
-        return best + TEXT_BIAS - PASSAGE_ALLOWANCE, whole + TEXT_BIAS
+        return best + TEXT_BIAS - PASSAGE_ALLOWANCE, whole_logits(logits, batch)
 
     def fine_tune(
         self,
@@ -113,6 +120,11 @@ class Encoder(nn.Module):
 
     def export(self, path: Path) -> None:
         export_encoder(PieceStates(self.model, FIRST, LAST, [-1]), path)
+
+
+def whole_logits(piece_logits: Tensor, batch: Batch) -> Tensor:
+    in_post = (batch.ids > LAST) & (batch.kinds == IN_TEXT)
+    return (piece_logits * in_post).sum(dim=1) / (in_post.sum(dim=1) + SILENT_PIECES) + TEXT_BIAS
 
 
 @torch.no_grad()

@@ -5,7 +5,7 @@ import random
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,14 +13,15 @@ import numpy as np
 
 from rumorwatch_training.data.batches import Example
 from rumorwatch_training.data.image_cache import analyse_images, evidence_of
-from rumorwatch_training.data.labels import LabelledPost
+from rumorwatch_training.data.labels import LabelledPost, labelled_texts
 from rumorwatch_training.data.splits import apart_from, train_and_dev
 from rumorwatch_training.data.texts import languages_of, texts_of
-from rumorwatch_training.default import encoder, members, scales
+from rumorwatch_training.default import encoder, members, scales, student
 from rumorwatch_training.default.added_posts import WEIGHTS, added_posts, written_pairs
 from rumorwatch_training.default.denials import denial_tables
 from rumorwatch_training.default.rows import drawn_rows, encoder_rows
 from rumorwatch_training.default.storage import write_files
+from rumorwatch_training.default.teachers import teacher_logits
 from rumorwatch_training.default.text_features import TextFeatures
 from rumorwatch_training.default.weighting import balanced
 from rumorwatch_training.export.bundles import writing_bundle
@@ -42,6 +43,7 @@ METHOD = "default"
 # Analysing an image takes as long as training on twenty posts, and images have little to say.
 MAX_IMAGES = 300
 ROUGH_STEP = 4
+LEAST_DISTILLING_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Recipe:
     seed: int = 0
     weights: Mapping[str, float] = field(default_factory=dict)
     """What a post counts, for the sources whose posts do not count 1."""
+    unlabelled: Sequence[str] = ()
+    """More texts on which the served encoder learns to follow the larger ones."""
+    teachers: Mapping[str, str] = field(default_factory=dict)
+    """By language, a large pretrained model."""
 
     def train(
         self,
@@ -71,9 +77,9 @@ class Recipe:
         train_evidence, dev_evidence = self._evidence(train_posts), self._evidence(dev_posts)
         shown = [item.fingerprint(pretrained) for item in train_evidence]
         labels = [item.label for item in train_posts]
-        weights = {**WEIGHTS, **self.weights}
         schedule = encoder.SCHEDULE._replace(seed=self.seed)
-        work = checkpoint_folder(self.settings.home, shown, labels, weights, schedule)
+        facts = shown, labels, self._weights, schedule, self.unlabelled, self.teachers
+        work = checkpoint_folder(self.settings.home, *facts)
 
         text_encoder = encoder.Encoder(pretrained, texts_of(train_evidence))
         text_encoder.tokenizer.save(str(work / TOKENIZER), pretty=False)
@@ -81,11 +87,12 @@ class Recipe:
         dev = _examples(dev_posts, dev_evidence, work, languages)
         log.info("%d training posts, %d dev posts", len(train), len(dev))
         text_encoder.fine_tune(
-            partial(drawn_rows, train, balanced(train, weights)),
+            partial(drawn_rows, train, balanced(train, self._weights)),
             encoder_rows(dev),
             schedule._replace(epochs=epochs or schedule.epochs),
             work / "encoder.pt",
         )
+        text_encoder = self._distilled(text_encoder, train, dev, work, languages, epochs)
         text_encoder.export(work / TEXT_ENCODER)
 
         pictured = [item for item in train_posts if item.post.images]
@@ -113,6 +120,40 @@ class Recipe:
         shutil.rmtree(work)
         return card
 
+    @property
+    def _weights(self) -> dict[str, float]:
+        return {**WEIGHTS, **self.weights}
+
+    def _distilled(
+        self,
+        text_encoder: encoder.Encoder,
+        train: list[Example],
+        dev: list[Example],
+        work: Path,
+        languages: tuple[str, ...],
+        epochs: int | None,
+    ) -> encoder.Encoder:
+        posts = labelled_texts("unlabelled", self.unlabelled, "non-rumor")
+        rows = train + _examples(posts, self._evidence(posts), work, languages)
+        weights = np.zeros(len(rows))
+        weights[: len(train)] = balanced(train, self._weights)
+        for language, pretrained in self.teachers.items():
+            places = [at for at, row in enumerate(rows) if row.reading.language == language]
+            asked, kept_in = [rows[at] for at in places], work / f"teacher-{language}.npy"
+            held = [row for row in dev if row.reading.language == language][::ROUGH_STEP]
+            logits = teacher_logits(
+                pretrained, text_encoder.tokenizer, asked, weights[places], held, self.seed, kept_in
+            )
+            for at, logit in zip(places, logits.tolist(), strict=True):
+                rows[at] = replace(rows[at], teacher_logit=logit)
+        return student.distilled(
+            text_encoder,
+            partial(drawn_rows, rows, np.maximum(weights, LEAST_DISTILLING_WEIGHT)),
+            encoder_rows(dev),
+            student.SCHEDULE._replace(seed=self.seed, epochs=epochs or student.SCHEDULE.epochs),
+            work / "student.pt",
+        )
+
     def _parts(
         self, posts: Sequence[LabelledPost]
     ) -> tuple[list[LabelledPost], list[LabelledPost]]:
@@ -132,7 +173,7 @@ class Recipe:
     def _text_tables(
         self, tables: Tables, train: list[Example], dev: list[Example], graph: TextEncoder
     ) -> Tables:
-        weights = {**WEIGHTS, **self.weights}
+        weights = self._weights
         tables = tables | {
             "grams": members.fit_grams(train, weights),
             "comment_grams": members.fit_comments(train, self.seed),

@@ -4,11 +4,11 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
 
 from rumorwatch_training.data.batches import Example
 from rumorwatch_training.default.encoder import FIRST, LAST
 from rumorwatch_training.default.text_features import message_of
+from rumorwatch_training.default.weighting import drawn
 from rumorwatch_workers.domain.arrays import Array
 from rumorwatch_workers.inference.classifier.tokenization import IN_TEXT, TokenizedPost
 
@@ -19,9 +19,8 @@ IN_PADDING = 0
 
 
 def drawn_rows(examples: Sequence[Example], weights: Array, rng: random.Random) -> list[Example]:
-    """An epoch's rows. On average, each example is among them as often as its weight says."""
-    counts = [int(weight + rng.random()) for weight in weights]
-    return encoder_rows([*chain.from_iterable(map(repeat, examples, counts))], rng)
+    """An epoch's rows."""
+    return encoder_rows(drawn(examples, weights, rng), rng)
 
 
 def encoder_rows(examples: Sequence[Example], rng: random.Random | None = None) -> list[Example]:

@@ -1,7 +1,9 @@
 """How much each training post counts."""
 
+import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -28,3 +30,9 @@ def balanced(examples: Sequence[Example], by_source: Mapping[str, float] | None 
         return balance * (by_source or {}).get(source, 1)
 
     return np.array([weight(example.source, example.label) for example in examples])
+
+
+def drawn(examples: Sequence[Example], weights: Array, rng: random.Random) -> list[Example]:
+    """On average, each example is among them as often as its weight says."""
+    counts = [int(weight + rng.random()) for weight in weights]
+    return [*chain.from_iterable(map(repeat, examples, counts))]

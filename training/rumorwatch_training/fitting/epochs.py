@@ -30,6 +30,8 @@ class Schedule(NamedTuple):
     seed: int = 0
     last_rate: float = 1.0
     """The share of the learning rate that is left at the end, after falling evenly."""
+    is_averaged: bool = True
+    """Otherwise an epoch ends with its last step's weights."""
 
 
 @without_denormals()
@@ -42,7 +44,7 @@ def fit(
     checkpoint: Path,
     draw: Callable[[random.Random], Sequence[Example]] | None = None,
 ) -> None:
-    """Leave the model with the weights of its best epoch, each averaged over that epoch's steps.
+    """Leave the model with the weights of its best epoch, averaged over that epoch's steps.
 
     With `draw`, each epoch goes through what it gives, in place of the examples.
     """
@@ -73,12 +75,13 @@ def fit(
             optimizer.zero_grad()
             loss_of(batch).backward(inputs=trainable)  # type: ignore[no-untyped-call]
             optimizer.step()
-            if step % (1 + count // 12) == 0:
+            if schedule.is_averaged and step % (1 + count // 12) == 0:
                 average.update_parameters(model)
-        losses.append(dev_loss_of(average.module.eval()))
+        ended = average.module if schedule.is_averaged else model
+        losses.append(dev_loss_of(ended.eval()))
         log.info("%s: dev loss %.4f", title, losses[-1])
         if losses[-1] == min(losses):
-            state["best"] = deepcopy(average.module.state_dict())
+            state["best"] = deepcopy(ended.state_dict())
         state |= {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
         save_checkpoint(state, checkpoint)
     model.load_state_dict(state["best"])
