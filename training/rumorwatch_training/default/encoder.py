@@ -105,11 +105,7 @@ class Encoder(nn.Module):
         """`draw` gives an epoch's rows."""
 
         def loss_of(batch: Batch) -> Tensor:
-            targets = batch.labels * (1 - 2 * LABEL_DOUBT) + LABEL_DOUBT
-            best, whole = (
-                functional.binary_cross_entropy_with_logits(logits, targets)
-                for logits in self(batch)
-            )
+            best, whole = (label_loss(logits, batch) for logits in self(batch))
             return PASSAGE_SHARE * best + (1 - PASSAGE_SHARE) * whole
 
         fit(self.to(DEVICE), (), loss_of, partial(_misranked, dev=dev), schedule, checkpoint, draw)
@@ -120,6 +116,11 @@ class Encoder(nn.Module):
 
     def export(self, path: Path) -> None:
         export_encoder(PieceStates(self.model, FIRST, LAST, [-1]), path)
+
+
+def label_loss(logits: Tensor, batch: Batch) -> Tensor:
+    targets = batch.labels * (1 - 2 * LABEL_DOUBT) + LABEL_DOUBT
+    return functional.binary_cross_entropy_with_logits(logits, targets)
 
 
 def whole_logits(piece_logits: Tensor, batch: Batch) -> Tensor:

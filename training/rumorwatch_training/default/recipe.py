@@ -44,6 +44,8 @@ METHOD = "default"
 MAX_IMAGES = 300
 ROUGH_STEP = 4
 LEAST_DISTILLING_WEIGHT = 0.4
+# A teacher's dev loss is only logged, so a sample will do.
+TEACHER_DEV_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Recipe:
         for language, pretrained in self.teachers.items():
             places = [at for at, row in enumerate(rows) if row.reading.language == language]
             asked, kept_in = [rows[at] for at in places], work / f"teacher-{language}.npy"
-            held = [row for row in dev if row.reading.language == language][::ROUGH_STEP]
+            held = [row for row in dev if row.reading.language == language][::TEACHER_DEV_STEP]
             logits = teacher_logits(
                 pretrained, text_encoder.tokenizer, asked, weights[places], held, self.seed, kept_in
             )

@@ -9,10 +9,9 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn import functional
 
 from rumorwatch_training.data.batches import Batch, Batching, Example, batches
-from rumorwatch_training.default.encoder import HEAD_GAIN, LABEL_DOUBT
+from rumorwatch_training.default.encoder import HEAD_GAIN, label_loss
 from rumorwatch_training.default.rows import MAX_TRAINING_PIECES
 from rumorwatch_training.default.text_features import message_of
 from rumorwatch_training.default.weighting import drawn
@@ -55,8 +54,7 @@ class Teacher(nn.Module):
         self, train: Sequence[Example], dev: Sequence[Example], schedule: Schedule, checkpoint: Path
     ) -> None:
         def loss_of(batch: Batch) -> Tensor:
-            targets = batch.labels * (1 - 2 * LABEL_DOUBT) + LABEL_DOUBT
-            return functional.binary_cross_entropy_with_logits(self(batch), targets)
+            return label_loss(self(batch), batch)
 
         @torch.no_grad()
         def dev_loss(_: nn.Module) -> float:
